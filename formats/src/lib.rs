@@ -1,0 +1,24 @@
+//! The chat model, and the formats that turn bytes into chats.
+//!
+//! This crate opens no file and knows no SQL. A new source is one module under `readers` and one line in
+//! [`READERS`].
+
+mod artifacts;
+mod digest;
+pub mod json;
+mod markdown;
+mod merge;
+mod model;
+mod notice;
+mod reader;
+mod readers;
+pub mod time;
+mod transcript;
+mod tree;
+
+pub use merge::merge;
+pub use model::{Chat, FileNote, Message, Part, PartKind, Role};
+pub use notice::{Notice, Notices};
+pub use reader::{DecodeError, EntryKind, Item, Reader, Record, base_name};
+pub use readers::{READERS, classify_entry, detect, detect_outline, format_names, reader_named};
+pub use transcript::Turn;

@@ -1,0 +1,64 @@
+//! Things worth telling the user that cost no chat.
+
+use std::collections::BTreeMap;
+
+/// Something that a reader met and worked around.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Notice {
+    /// Content of this type is kept as JSON, because no reader knows it.
+    UnknownContent(String),
+    /// Parent links formed a loop.
+    Cycle,
+    /// A message names a parent that the chat lacks.
+    DanglingParent,
+    /// Half of a UTF-16 surrogate pair stood alone.
+    LoneSurrogate,
+    /// An edit to an artifact could not be applied.
+    EditNotReplayed,
+}
+
+impl Notice {
+    /// The stable name of this kind of warning.
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Notice::UnknownContent(_) => "unknown_content",
+            Notice::Cycle => "parent_cycle",
+            Notice::DanglingParent => "dangling_parent",
+            Notice::LoneSurrogate => "lone_surrogate",
+            Notice::EditNotReplayed => "edit_not_replayed",
+        }
+    }
+
+    /// What happened, for a person.
+    pub fn message(&self) -> String {
+        match self {
+            Notice::UnknownContent(name) => return format!("parts of the unknown type `{name}`, kept collapsed"),
+            Notice::Cycle => "loops of parent links, each cut so that no message is lost",
+            Notice::DanglingParent => "messages whose parent is missing from the export",
+            Notice::LoneSurrogate => "records with half a surrogate pair, stored as U+FFFD",
+            Notice::EditNotReplayed => "artifact edits that could not be applied, kept as tool calls",
+        }
+        .to_owned()
+    }
+}
+
+/// How often each [`Notice`] occurred.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Notices(BTreeMap<Notice, u64>);
+
+impl Notices {
+    /// Counts one occurrence.
+    pub fn add(&mut self, notice: Notice) {
+        *self.0.entry(notice).or_default() += 1;
+    }
+
+    /// Counts one part of an unknown type.
+    pub(crate) fn unknown(&mut self, type_name: &str) {
+        self.add(Notice::UnknownContent(type_name.chars().take(60).collect()));
+    }
+
+    /// Each notice with its count.
+    pub fn iter(&self) -> impl Iterator<Item = (&Notice, u64)> {
+        self.0.iter().map(|(notice, count)| (notice, *count))
+    }
+}

@@ -1,0 +1,152 @@
+//! What a source format must provide.
+
+use std::sync::OnceLock;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::{Chat, FileNote, Notice, Notices, json};
+
+/// One kind of record that exports contain.
+pub trait Reader: Sync {
+    /// The source's name, as stored with its chats and as `--format` takes it.
+    fn name(&self) -> &'static str;
+
+    /// Whether its records are conversations, rather than something that accompanies them.
+    fn reads_chats(&self) -> bool {
+        true
+    }
+
+    /// Whether a record is of this kind, judging by its [outline](json::outline). No two readers accept the same
+    /// record.
+    fn detect(&self, outline: &Value) -> bool;
+
+    /// Decodes one record. An error costs only that record.
+    fn decode<'a>(&self, record: &'a str, notices: &mut Notices) -> Result<Item<'a>, DecodeError>;
+
+    /// What an entry of this source's exports is, where its path says so.
+    fn classify(&self, _path: &str) -> Option<EntryKind> {
+        None
+    }
+}
+
+/// What an entry's path says about it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum EntryKind {
+    /// It should hold chats, so finding none in it is a failure.
+    Chats,
+    /// Account data, a repeat of the chats or an archiver's litter. It is never read.
+    NoContent,
+    /// The content named here, which no reader takes yet.
+    Unsupported(&'static str),
+    /// The bytes of an attachment, whatever they look like.
+    File(FileNote),
+    /// The bytes of an attachment, unless they turn out to be an archive or JSON.
+    LikelyFile(FileNote),
+}
+
+/// What one record held.
+#[derive(Debug, PartialEq)]
+pub enum Item<'a> {
+    /// A conversation or a document.
+    Chat(Chat<'a>),
+    /// Names, types and origins of attachments.
+    FileNotes(Vec<FileNote>),
+    /// A list of the files that hold the export's content.
+    Manifest {
+        /// Their base names.
+        files: Vec<String>,
+        /// Whether chats are lost if one of them is missing.
+        essential: bool,
+        /// What to tell someone who gave the list without them.
+        advice: &'static str,
+    },
+    /// The content named here, which no reader takes yet.
+    Unsupported(&'static str),
+    /// Nothing worth keeping.
+    Nothing,
+}
+
+/// Why a record could not be read. The message never quotes the record's text.
+#[derive(Debug, thiserror::Error)]
+pub enum DecodeError {
+    /// The bytes are not text.
+    #[error("it is not valid UTF-8")]
+    Encoding {
+        /// Where the first bad byte is, from the record's start.
+        offset: usize,
+    },
+    /// The text is not JSON.
+    #[error("broken JSON: {cause}")]
+    Syntax {
+        /// What the parser found.
+        cause: String,
+        /// Where, from the record's start.
+        offset: usize,
+    },
+    /// It is well formed, but not what the reader takes.
+    #[error("it is not a chat: {0}")]
+    NotAChat(&'static str),
+}
+
+impl DecodeError {
+    /// Where the fault is, in bytes from the record's start.
+    pub fn offset(&self) -> usize {
+        match self {
+            DecodeError::Encoding { offset } | DecodeError::Syntax { offset, .. } => *offset,
+            DecodeError::NotAChat(_) => 0,
+        }
+    }
+
+    /// Describes a parser's complaint about `record`.
+    pub fn syntax(error: &serde_json::Error, record: &[u8]) -> DecodeError {
+        let line_ends = memchr::memchr_iter(b'\n', record).map(|at| at + 1);
+        let line_start = line_ends.take(error.line().saturating_sub(1)).last().unwrap_or(0);
+        let message = error.to_string();
+        let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause).to_owned();
+        DecodeError::Syntax { cause, offset: line_start + error.column().saturating_sub(1) }
+    }
+}
+
+/// Parses a record that must be a JSON object.
+pub(crate) fn parse<'a, T: Deserialize<'a>>(record: &'a str) -> Result<T, DecodeError> {
+    if !record.trim_start().starts_with('{') {
+        return Err(DecodeError::NotAChat("it is not a JSON object"));
+    }
+    serde_json::from_str(record).map_err(|error| DecodeError::syntax(&error, record.as_bytes()))
+}
+
+/// The bytes of one record, which the decoded item borrows.
+pub struct Record<B> {
+    bytes: B,
+    repaired: OnceLock<Option<String>>,
+}
+
+impl<B: AsRef<[u8]>> Record<B> {
+    /// Wraps a record's bytes.
+    pub fn new(bytes: B) -> Self {
+        Record { bytes, repaired: OnceLock::new() }
+    }
+
+    /// The bytes as they were read.
+    pub fn bytes(&self) -> &[u8] {
+        self.bytes.as_ref()
+    }
+
+    /// Decodes the record. Lone surrogates, which JSON allows and Rust strings do not, become U+FFFD.
+    pub fn decode(&self, reader: &dyn Reader, notices: &mut Notices) -> Result<Item<'_>, DecodeError> {
+        let text = simdutf8::compat::from_utf8(self.bytes())
+            .map_err(|error| DecodeError::Encoding { offset: error.valid_up_to() })?;
+        reader.decode(text, notices).or_else(|error| {
+            let repaired = self.repaired.get_or_init(|| json::replace_lone_surrogates(text)).as_ref().ok_or(error)?;
+            let item = reader.decode(repaired, notices)?;
+            notices.add(Notice::LoneSurrogate);
+            Ok(item)
+        })
+    }
+}
+
+/// The last component of an entry's path, which Windows archivers separate with backslashes.
+pub fn base_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
+}

@@ -1,0 +1,63 @@
+//! Every reader, and how one is chosen.
+
+mod chatgpt;
+mod claude;
+
+use serde_json::Value;
+
+use crate::{EntryKind, Reader, base_name, json};
+
+/// Every kind of record that can be read.
+pub static READERS: &[&dyn Reader] = &[&chatgpt::Chats, &chatgpt::Companions, &claude::Chats, &claude::Companions];
+
+/// Most records show what they are within this many bytes.
+const QUICK_LOOK: usize = 8 << 10;
+
+/// The names that `--format` takes.
+pub fn format_names() -> impl Iterator<Item = &'static str> {
+    READERS.iter().filter(|reader| reader.reads_chats()).map(|reader| reader.name())
+}
+
+/// The reader of the chats of the source called `name`.
+pub fn reader_named(name: &str) -> Option<&'static dyn Reader> {
+    READERS.iter().copied().find(|reader| reader.reads_chats() && reader.name().eq_ignore_ascii_case(name))
+}
+
+/// The reader that takes a record with this outline.
+pub fn detect_outline(outline: &Value) -> Option<&'static dyn Reader> {
+    READERS.iter().copied().find(|reader| reader.detect(outline))
+}
+
+/// The reader that takes this record, which may be cut off.
+pub fn detect(record: &[u8]) -> Option<&'static dyn Reader> {
+    detect_outline(&json::outline(&record[..record.len().min(QUICK_LOOK)])).or_else(|| {
+        let text = String::from_utf8_lossy(record);
+        let repaired = json::replace_lone_surrogates(&text);
+        let whole = repaired.as_deref().unwrap_or(&text).as_bytes();
+        if whole.len() <= QUICK_LOOK && whole == record { None } else { detect_outline(&json::outline(whole)) }
+    })
+}
+
+/// Whether a reader other than `reader` takes this record.
+fn belongs_elsewhere(record: &str, reader: &dyn Reader) -> bool {
+    detect(record.as_bytes()).is_some_and(|found| found.name() != reader.name() || !found.reads_chats())
+}
+
+/// What the path of an entry in a folder or an archive says about it.
+pub fn classify_entry(path: &str) -> Option<EntryKind> {
+    let name = base_name(path);
+    let is_litter = name.starts_with("._")
+        || [".DS_Store", "Thumbs.db", "desktop.ini"].iter().any(|litter| name.eq_ignore_ascii_case(litter))
+        || path.split(['/', '\\']).any(|folder| folder == "__MACOSX");
+    if is_litter { Some(EntryKind::NoContent) } else { READERS.iter().find_map(|reader| reader.classify(path)) }
+}
+
+/// Whether the base name of `path` is one of `names`, in any letter case.
+fn is_named(path: &str, names: &[&str]) -> bool {
+    names.iter().any(|name| base_name(path).eq_ignore_ascii_case(name))
+}
+
+/// Whether `path` leads through a folder called `folder`.
+fn is_under(path: &str, folder: &str) -> bool {
+    path.rsplit(['/', '\\']).skip(1).any(|component| component.eq_ignore_ascii_case(folder))
+}

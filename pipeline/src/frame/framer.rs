@@ -1,0 +1,302 @@
+//! Finds the records in an array, a `{"conversations": [...]}` wrapper, a single object or JSON Lines, and finds
+//! its footing again after broken JSON.
+//!
+//! Boundaries come from counting brackets. Where what follows a record is not another one, the count may have
+//! been misled, and only then is the record validated here.
+
+use chatmill_formats::json::{self, Envelope};
+use chatmill_formats::{DecodeError, Reader, detect_outline};
+use serde::de::IgnoredAny;
+
+use super::{Scanner, Span, Window};
+use crate::Limits;
+
+/// How much of a value is looked at to tell whether it is a chat.
+const GLANCE: usize = 8 << 10;
+/// A record is checked for breaks whenever it has grown fourfold from this size, so a missing bracket does not
+/// pull the rest of the file into memory.
+const FIRST_CHECK: u64 = 4 << 20;
+/// The longest string or number that is passed on as an odd record.
+const LONGEST_SCALAR: usize = 64 << 10;
+
+/// A record, or the bytes where one should have been.
+pub struct Frame {
+    /// Where it starts.
+    pub offset: u64,
+    /// How many bytes of the input it covers.
+    pub len: u64,
+    /// The record; for a damaged one, only its first bytes.
+    pub bytes: Span,
+    /// What is wrong with it.
+    pub damage: Option<Damage>,
+}
+
+/// Why a frame holds no record.
+#[derive(Debug)]
+pub enum Damage {
+    /// It is not JSON. The frame runs to the next chat that could be found.
+    Broken(DecodeError),
+    /// The input ends inside it, or (if it is empty) before the list is closed.
+    CutOff,
+    /// It is over [`Limits::record_bytes`].
+    TooLarge,
+    /// It is over [`Limits::json_depth`].
+    TooDeep,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Place {
+    /// Between top-level values. Only the first object, or one after a wrapper, can be a wrapper.
+    Top {
+        may_wrap: bool,
+    },
+    List {
+        wrapped: bool,
+    },
+}
+
+/// An iterator over the frames of one input.
+pub struct Framer<'r> {
+    window: Window<'r>,
+    limits: Limits,
+    at: u64,
+    place: Place,
+    was_damaged: bool,
+}
+
+impl Iterator for Framer<'_> {
+    type Item = Frame;
+
+    fn next(&mut self) -> Option<Frame> {
+        loop {
+            let top = Place::Top { may_wrap: true };
+            match (self.place, self.peek()) {
+                (Place::Top { .. }, None) => return None,
+                (Place::List { .. }, None) => return self.cut_off_between_records(),
+                (_, Some(b',')) => self.at += 1,
+                (Place::Top { .. }, Some(b'[')) => {
+                    (self.at, self.place) = (self.at + 1, Place::List { wrapped: false })
+                }
+                (Place::Top { .. }, Some(b']' | b'}')) if self.was_damaged => self.at += 1,
+                (Place::Top { may_wrap: true }, Some(b'{')) => self.enter_wrapper(),
+                (Place::List { wrapped }, Some(b']')) => {
+                    (self.at, self.place) = (self.at + 1, top);
+                    // After damage, this bracket may have closed something else.
+                    if wrapped && !self.was_damaged && !self.skip_to_end(Scanner::new(1), self.at) {
+                        return self.cut_off_between_records();
+                    }
+                }
+                (_, Some(b'{' | b'[')) => return Some(self.container()),
+                (_, Some(_)) => return Some(self.scalar()),
+            }
+        }
+    }
+}
+
+impl<'r> Framer<'r> {
+    /// Frames what `window` shows.
+    pub fn new(window: Window<'r>, limits: Limits) -> Framer<'r> {
+        Framer { window, limits, at: 0, place: Place::Top { may_wrap: true }, was_damaged: false }
+    }
+
+    /// The window, which knows whether the input ended in an error.
+    pub(crate) fn window(&mut self) -> &mut Window<'r> {
+        &mut self.window
+    }
+
+    /// The next byte that is not white space.
+    pub(crate) fn peek(&mut self) -> Option<u8> {
+        loop {
+            let bytes = self.window.from(self.at);
+            let rest = bytes.trim_ascii_start();
+            self.at += (bytes.len() - rest.len()) as u64;
+            if let Some(byte) = rest.first() {
+                return Some(*byte);
+            }
+            if !self.window.advance(self.at) {
+                return None;
+            }
+        }
+    }
+
+    /// Steps into the object ahead if it only wraps the list of chats.
+    fn enter_wrapper(&mut self) {
+        self.place = Place::Top { may_wrap: false };
+        if glance(self.window.at_least(self.at, GLANCE)).is_some() {
+            return;
+        }
+        for len in (0..).map(|power| GLANCE << (2 * power)) {
+            let head = self.window.at_least(self.at, len);
+            let is_all = head.len() < len || len as u64 >= self.limits.record_bytes;
+            match json::find_envelope(&head[..len.min(head.len())]) {
+                // Some formats call a chat's turns `conversations`, after fields of any length.
+                Envelope::At(list) => {
+                    let head = self.window.at_least(self.at, list + GLANCE);
+                    if detect_outline(&json::outline(&head[..head.len().min(list + GLANCE)])).is_none() {
+                        (self.at, self.place) = (self.at + list as u64 + 1, Place::List { wrapped: true });
+                    }
+                    return;
+                }
+                Envelope::Undecided if !is_all => {}
+                _ => return,
+            }
+        }
+    }
+
+    fn container(&mut self) -> Frame {
+        let start = self.at;
+        let mut scanner = Scanner::new(0);
+        let (mut scanned, mut next_check) = (start, FIRST_CHECK.min(self.limits.record_bytes));
+        let end = loop {
+            match scanner.find_end(self.window.from(scanned)) {
+                Ok(len) => break scanned + len as u64,
+                Err(done) => scanned += done as u64,
+            }
+            if scanned - start > next_check || self.window.is_last() {
+                if let Err(error) = self
+                    .validate(start, self.window.end())
+                    .or_else(|(error, ran_out)| if ran_out { Ok(()) } else { Err(error) })
+                {
+                    return self.recover(start, error);
+                }
+                if self.window.is_last() {
+                    (self.at, self.place) = (self.window.end(), Place::Top { may_wrap: false });
+                    return self.damaged(start, self.head(start), Damage::CutOff);
+                }
+                if scanned - start > self.limits.record_bytes {
+                    let head = self.head(start);
+                    self.skip_to_end(scanner, scanned);
+                    return self.damaged(start, head, Damage::TooLarge);
+                }
+                next_check = next_check.saturating_mul(4).min(self.limits.record_bytes);
+            }
+            self.window.advance(start);
+        };
+        if !self.ends_as_expected(end)
+            && let Err((error, _)) = self.validate(start, end)
+        {
+            return self.recover(start, error);
+        }
+        self.at = end;
+        if end - start > self.limits.record_bytes {
+            self.damaged(start, self.head(start), Damage::TooLarge)
+        } else if scanner.deepest() > self.limits.json_depth {
+            self.damaged(start, self.head(start), Damage::TooDeep)
+        } else {
+            Frame { offset: start, len: end - start, bytes: self.window.span(start..end), damage: None }
+        }
+    }
+
+    /// Whether a brace ends the record, and another record or the end of the input comes next.
+    fn ends_as_expected(&self, end: u64) -> bool {
+        let [b'}', after @ ..] = self.window.from(end - 1) else { return false };
+        let after = after.trim_ascii_start();
+        let next = after.strip_prefix(b",").unwrap_or(after).trim_ascii_start();
+        opens_object(next) || (self.window.is_last() && after.iter().all(|byte| b"]} \t\r\n".contains(byte)))
+    }
+
+    /// The error also says whether the JSON merely ran out.
+    fn validate(&self, start: u64, end: u64) -> Result<(), (DecodeError, bool)> {
+        let bytes = &self.window.from(start)[..(end - start) as usize];
+        // The parser takes a number that is cut off after its sign, point or exponent for a bad one.
+        let cut = bytes.iter().rev().take(3).take_while(|byte| b"+-.eE".contains(byte)).count();
+        match serde_json::from_slice::<IgnoredAny>(&bytes[..bytes.len() - cut]) {
+            Ok(_) => Ok(()),
+            Err(error) => Err((DecodeError::syntax(&error, bytes), error.is_eof())),
+        }
+    }
+
+    fn scalar(&mut self) -> Frame {
+        let start = self.at;
+        let bytes = self.window.at_least(start, LONGEST_SCALAR);
+        let mut values = serde_json::Deserializer::from_slice(bytes).into_iter::<IgnoredAny>();
+        let error = match values.next() {
+            Some(Err(error)) => DecodeError::syntax(&error, bytes),
+            _ => {
+                let len = values.byte_offset().max(1);
+                // A key that has lost its object is damage, not an odd record.
+                if !bytes[len..].trim_ascii_start().starts_with(b":") {
+                    self.at += len as u64;
+                    return Frame {
+                        offset: start,
+                        len: len as u64,
+                        bytes: self.window.span(start..self.at),
+                        damage: None,
+                    };
+                }
+                DecodeError::Syntax { cause: "a key outside any object".to_owned(), offset: 0 }
+            }
+        };
+        self.recover(start, error)
+    }
+
+    /// Moves past the end of the value that `scanner` is inside, keeping none of it. Returns whether it ended.
+    fn skip_to_end(&mut self, mut scanner: Scanner, from: u64) -> bool {
+        self.at = from;
+        loop {
+            let found = scanner.find_end(self.window.from(self.at));
+            let (Ok(len) | Err(len)) = found;
+            self.at += len as u64;
+            if found.is_ok() {
+                return true;
+            }
+            if !self.window.advance(self.at) {
+                self.at = self.window.end();
+                return false;
+            }
+        }
+    }
+
+    /// Skips from a broken record to the next object that looks like a chat.
+    fn recover(&mut self, start: u64, error: DecodeError) -> Frame {
+        let head = self.head(start);
+        self.at = start + 1;
+        // Objects nest, so glancing at each could read every byte a thousand times.
+        let mut glanced = 0;
+        loop {
+            let Some(found) = memchr::memchr(b'{', self.window.from(self.at)) else {
+                self.at = self.window.end();
+                if self.window.advance(self.at) {
+                    continue;
+                }
+                self.place = Place::Top { may_wrap: false };
+                break;
+            };
+            self.at += found as u64;
+            let bytes = self.window.at_least(self.at, GLANCE);
+            let bytes = &bytes[..bytes.len().min(GLANCE)];
+            if opens_object(bytes) && glanced < (1 << 20) + 16 * (self.at - start) {
+                glanced += Scanner::new(0).find_end(bytes).unwrap_or(GLANCE) as u64;
+                if glance(bytes).is_some() {
+                    break;
+                }
+            }
+            self.at += 1;
+        }
+        self.damaged(start, head, Damage::Broken(error))
+    }
+
+    fn cut_off_between_records(&mut self) -> Option<Frame> {
+        self.place = Place::Top { may_wrap: false };
+        Some(self.damaged(self.at, Vec::new().into(), Damage::CutOff))
+    }
+
+    fn head(&self, start: u64) -> Span {
+        let bytes = self.window.from(start);
+        bytes[..bytes.len().min(GLANCE)].to_vec().into()
+    }
+
+    fn damaged(&mut self, start: u64, head: Span, damage: Damage) -> Frame {
+        self.was_damaged |= matches!(damage, Damage::Broken(_));
+        Frame { offset: start, len: self.at - start, bytes: head, damage: Some(damage) }
+    }
+}
+
+/// Whether an object with a key starts here. Inside a string, the quote would be escaped.
+fn opens_object(bytes: &[u8]) -> bool {
+    bytes.strip_prefix(b"{").is_some_and(|rest| rest.trim_ascii_start().starts_with(b"\""))
+}
+
+fn glance(bytes: &[u8]) -> Option<&'static dyn Reader> {
+    detect_outline(&json::outline(&bytes[..bytes.len().min(GLANCE)]))
+}

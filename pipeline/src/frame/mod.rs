@@ -1,0 +1,13 @@
+//! Cuts a stream of JSON into records without parsing them.
+
+mod framer;
+mod scan;
+mod window;
+
+#[cfg(test)]
+mod tests;
+
+pub use framer::{Damage, Frame, Framer};
+pub use scan::Scanner;
+pub(crate) use window::fill;
+pub use window::{Buffers, Span, Window};

@@ -1,0 +1,139 @@
+//! The writing thread: takes jobs in order, hands their content to the sink, and has it all counted.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::mpsc::{Receiver, RecvTimeoutError};
+use std::time::Duration;
+
+use chatmill_formats::Item;
+use chatmill_store::StoreError;
+
+use super::decode::{Decoded, Outcome};
+use super::tally::Tally;
+use super::{Job, Prepare, Sink};
+use crate::engine::Charge;
+use crate::walk::{Entry, Step};
+use crate::{Cancel, Error, Failure, ReadOptions, Report};
+
+/// After this long without a job, the sink is told to let go of what it holds.
+const IDLE: Duration = Duration::from_millis(40);
+
+type Prepared<S> = <<S as Sink>::Prepare as Prepare>::Output;
+
+pub(super) struct Collector<'r, S> {
+    sink: S,
+    tally: Tally,
+    drops_files: bool,
+    cancel: &'r Cancel,
+    chats: &'r AtomicU64,
+    /// Whether the sink wants the file that is passing.
+    takes_file: bool,
+}
+
+impl<'r, S: Sink> Collector<'r, S> {
+    pub fn new(sink: S, options: &ReadOptions, cancel: &'r Cancel, chats: &'r AtomicU64) -> Self {
+        Collector {
+            sink,
+            tally: Tally::default(),
+            drops_files: options.policy.drops_files(),
+            cancel,
+            chats,
+            takes_file: false,
+        }
+    }
+
+    /// Returns the report, and whether the inputs held any export.
+    pub fn run(mut self, jobs: Receiver<(Job<Prepared<S>>, Charge)>) -> Result<(Report, bool), Error> {
+        let mut take_all = || -> Result<(), Error> {
+            while let Some((job, _charge)) = self.wait_for(&jobs)? {
+                self.take(job)?;
+            }
+            Ok(())
+        };
+        match take_all() {
+            Ok(()) | Err(Error::Store(StoreError::GaveUp)) => drop(jobs),
+            Err(error) => return Err(error),
+        }
+        let cancelled = self.cancel.is_cancelled();
+        if !cancelled && !self.drops_files {
+            self.tally.count_missing_files(|reference| self.sink.has_file(reference))?;
+        }
+        let (mut report, found_any) = self.tally.finish(cancelled);
+        report.import_id = self.sink.finish(&mut report, found_any)?;
+        Ok((report, found_any))
+    }
+
+    /// The next value, or `None` if there will be none or the run is cancelled.
+    fn wait_for<T>(&mut self, receiver: &Receiver<T>) -> Result<Option<T>, Error> {
+        while !self.cancel.is_cancelled() {
+            match receiver.recv_timeout(IDLE) {
+                Ok(value) => return Ok(Some(value)),
+                Err(RecvTimeoutError::Timeout) => self.sink.pause()?,
+                Err(RecvTimeoutError::Disconnected) => break,
+            }
+        }
+        Ok(None)
+    }
+
+    fn take(&mut self, job: Job<Prepared<S>>) -> Result<(), Error> {
+        match job {
+            Job::Records(entry, result) => match self.wait_for(&result)? {
+                Some(decoded) => self.take_records(&entry, decoded)?,
+                None if self.cancel.is_cancelled() => {}
+                None => self
+                    .tally
+                    .fail(Failure::of_file(&entry.name, "a fault in chatmill lost some records; please report it")),
+            },
+            Job::Chunk(result) => {
+                if let Some((chunk, digest)) = self.wait_for(&result)?.filter(|_| self.takes_file) {
+                    self.sink.chunk(chunk.as_ref(), digest)?;
+                }
+            }
+            Job::Ready(Step::FileStart(entry, note)) => {
+                self.takes_file = self.sink.begin_file(&note, entry.number)?;
+            }
+            Job::Ready(Step::FileEnd { whole }) => {
+                let is_new = if self.takes_file { Some(self.sink.end_file(whole)?) } else { None };
+                if whole {
+                    self.tally.count_file(is_new);
+                }
+            }
+            Job::Ready(Step::Unverified { first_entry }) => self.tally.mark(first_entry),
+            Job::Ready(Step::Verified(result)) => {
+                if let Some(first_entry) = self.tally.unmark(result) {
+                    self.sink.withdraw(first_entry)?;
+                }
+            }
+            Job::Ready(Step::Container(name)) => self.tally.note_name(&name),
+            Job::Ready(Step::Failed(failure)) => self.tally.fail(failure),
+            Job::Ready(Step::EntryEnd(entry, verdict)) => self.tally.end_entry(&entry.name, verdict),
+            Job::Ready(Step::InputEnd(name)) => self.tally.end_input(&name),
+            Job::Ready(Step::Records { .. } | Step::FileChunk(_)) => unreachable!("these are scheduled, never ready"),
+        }
+        Ok(())
+    }
+
+    fn take_records(&mut self, entry: &Entry, decoded: Decoded<Prepared<S>>) -> Result<(), Error> {
+        self.tally.add_warnings(&decoded.notices, &decoded.dropped);
+        for outcome in &decoded.outcomes {
+            match outcome {
+                Outcome::Failed { failure, is_record } => self.tally.fail_record((**failure).clone(), *is_record),
+                Outcome::Read { held, source, prepared } => match held.borrow_dependent() {
+                    Item::Chat(chat) => {
+                        let written = prepared.as_ref().map(|prepared| self.sink.chat(chat, prepared, entry.number));
+                        self.tally.count_chat(chat, written.transpose()?);
+                    }
+                    Item::FileNotes(notes) => {
+                        notes.iter().try_for_each(|note| self.sink.note(source, note, entry.number))?;
+                    }
+                    Item::Manifest { files, essential, advice } => {
+                        self.tally.expect_files(&entry.name, held.borrow_owner().bytes(), files, *essential, advice);
+                    }
+                    Item::Unsupported(content) => self.tally.note_unsupported(content),
+                    Item::Nothing => self.tally.note_nothing(),
+                },
+            }
+        }
+        self.chats.fetch_add(decoded.outcomes.len() as u64, Relaxed);
+        Ok(())
+    }
+}

@@ -1,0 +1,83 @@
+//! Files and folders.
+
+use std::fs::File;
+use std::path::Path;
+
+use walkdir::WalkDir;
+
+use super::region::Region;
+use super::{Place, Step, Walker};
+use crate::Input;
+use crate::input::Source;
+
+/// The size of all inputs, unless one of them is a stream.
+pub(crate) fn total_size(inputs: &[Input<'_>]) -> Option<u64> {
+    let size = |input: &Input<'_>| {
+        let Source::Path(path) = &input.source else { return None };
+        let Ok(metadata) = path.metadata() else { return Some(0) };
+        if !metadata.is_dir() {
+            return metadata.is_file().then_some(metadata.len());
+        }
+        let files = WalkDir::new(path).into_iter().flatten().filter(|entry| entry.file_type().is_file());
+        Some(files.filter_map(|entry| entry.metadata().ok()).map(|metadata| metadata.len()).sum())
+    };
+    inputs.iter().map(size).sum()
+}
+
+impl Walker<'_> {
+    pub(super) fn path(&mut self, name: &str, path: &Path) {
+        let own_name = chatmill_formats::base_name(name.trim_end_matches(['/', '\\']));
+        let own_from = name.rfind(own_name).unwrap_or(0);
+        let place = Place { name, own_from, depth: 0, is_input: true, is_decompressed: false };
+        if !path.is_dir() {
+            return self.open(place, path);
+        }
+        // A link could lead anywhere, such as to private files that an unpacked export was made to point at.
+        for found in WalkDir::new(path).sort_by_file_name() {
+            match found {
+                Ok(found) => {
+                    let name = found.path().display().to_string();
+                    if found.file_type().is_dir() || found.depth() == 0 {
+                        (self.emit)(Step::Container(name));
+                    } else if !found.file_type().is_file() {
+                        self.pass_over(&name, "a link or a special file, which is read only when it is named directly");
+                    } else {
+                        self.open(
+                            Place { own_from: name.floor_char_boundary(own_from), ..place.inside(&name) },
+                            found.path(),
+                        );
+                    }
+                }
+                Err(error) => {
+                    let name = error.path().unwrap_or(path).display().to_string();
+                    self.fail_entry(&name, error.io_error().map_or_else(|| error.to_string(), cannot_open));
+                }
+            }
+            if self.meter.halt().is_some() {
+                return;
+            }
+        }
+    }
+
+    fn open(&mut self, place: Place<'_>, path: &Path) {
+        let mut namesakes = self.off_limits.iter().filter(|own| place.is_input || own.file_name() == path.file_name());
+        if namesakes.any(|own| path.canonicalize().is_ok_and(|path| path == *own)) {
+            if place.is_input {
+                self.fail_entry(place.name, "this is the store itself; give an export instead");
+            }
+            return;
+        }
+        match File::open(path).and_then(|file| Ok((file.metadata()?, file))) {
+            Ok((metadata, file)) if metadata.is_file() => {
+                let region = Region::new(&file, metadata.len(), Some(self.meter));
+                self.file(place, &mut region.clone(), Some(&region), Some(metadata.len()));
+            }
+            Ok((_, pipe)) => self.file(place, &mut self.meter.raw(pipe), None, None),
+            Err(error) => self.fail_entry(place.name, cannot_open(&error)),
+        }
+    }
+}
+
+fn cannot_open(error: &std::io::Error) -> String {
+    format!("cannot open it: {error}; check the path and its permissions")
+}

@@ -1,0 +1,84 @@
+//! What every command starts with, and how one ends.
+
+use std::path::PathBuf;
+
+use chatmill::{Cancel, Error, Store, StoreError};
+use serde_json::json;
+
+use crate::output::{self, Output};
+
+/// The exit status. Wrong usage, 2, is the argument parser's.
+#[derive(Clone, Copy)]
+pub enum Status {
+    Done = 0,
+    Failed = 1,
+    Partial = 3,
+}
+
+/// Why a command failed or was refused.
+#[derive(Debug, thiserror::Error)]
+pub enum Failed {
+    #[error(transparent)]
+    Run(#[from] Error),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    #[error("cannot write the output: {0}")]
+    Output(#[from] std::io::Error),
+    #[error("{0}")]
+    Refused(String),
+}
+
+pub type Outcome = Result<Status, Failed>;
+
+impl Failed {
+    pub fn report(&self, out: &mut Output) {
+        output::notify(&format!("error: {self}"));
+        if out.is_json && !matches!(self, Failed::Output(_)) {
+            let mut value = match self {
+                Failed::Run(Error::NothingRead(report)) => json!(report),
+                _ => json!({}),
+            };
+            value["error"] = json!({"message": self.to_string()});
+            // Standard error has the message already.
+            let _ = out.json(&value).and_then(|()| out.flush());
+        }
+    }
+}
+
+pub struct Context {
+    store: Option<PathBuf>,
+    pub out: Output,
+}
+
+impl Context {
+    pub fn new(store: Option<PathBuf>, json: bool) -> Context {
+        Context { store, out: Output::new(json) }
+    }
+
+    pub fn store_path(&self) -> Result<PathBuf, Failed> {
+        let chosen_home = || std::env::var_os("CHATMILL_HOME").filter(|home| !home.is_empty()).map(PathBuf::from);
+        let home = || chosen_home().or_else(|| Some(dirs::data_local_dir()?.join("chatmill")));
+        (self.store.clone().or_else(|| Some(home()?.join("chats.db")))).ok_or_else(|| {
+            Failed::Refused("cannot tell where your data folder is; set CHATMILL_HOME or pass --store".into())
+        })
+    }
+
+    /// The store, which must exist: a mistyped path should not look like an empty history.
+    pub fn store(&self) -> Result<Store, Failed> {
+        Ok(Store::open_existing(self.store_path()?)?)
+    }
+}
+
+/// A switch that Ctrl-C throws. A second Ctrl-C ends the process at once, which a store survives too.
+pub fn cancel_on_interrupt() -> Cancel {
+    let cancel = Cancel::default();
+    let switch = cancel.clone();
+    // Without a handler, the signal ends the process, as the second one would.
+    let _ = ctrlc::set_handler(move || {
+        if switch.is_cancelled() {
+            std::process::exit(Status::Partial as i32);
+        }
+        switch.cancel();
+    });
+    cancel
+}

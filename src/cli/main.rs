@@ -1,0 +1,67 @@
+//! The `chatmill` command. Each subcommand parses its arguments, calls the library and reports.
+
+mod commands;
+mod context;
+mod filter_args;
+mod human;
+mod output;
+mod read_args;
+mod report;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::commands::*;
+use crate::context::{Context, Failed, Status};
+
+/// Import, search and convert your AI chat history, offline.
+#[derive(Parser)]
+#[command(name = "chatmill", version, max_term_width = 110)]
+#[command(after_help = "Exit status: 0 done, 1 failed or refused, 2 wrong usage, 3 done in part.")]
+struct Cli {
+    /// The store to use [default: chats.db in $CHATMILL_HOME, or else in the platform's data folder]
+    #[arg(long, global = true, value_name = "FILE", display_order = 900)]
+    store: Option<PathBuf>,
+    /// Print the result as one JSON value
+    #[arg(long, global = true, display_order = 901)]
+    json: bool,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Import(import::Args),
+    List(list::Args),
+    Show(show::Args),
+    Attachment(attachment::Args),
+    Stats(stats::Args),
+    Imports(imports::Args),
+    Undo(undo::Args),
+    Remove(remove::Args),
+    Check(check::Args),
+}
+
+fn main() -> ExitCode {
+    let Cli { store, json, command } = Cli::parse();
+    let mut context = Context::new(store, json);
+    let result = match command {
+        Command::Import(args) => args.run(&mut context),
+        Command::List(args) => args.run(&mut context),
+        Command::Show(args) => args.run(&mut context),
+        Command::Attachment(args) => args.run(&mut context),
+        Command::Stats(args) => args.run(&mut context),
+        Command::Imports(args) => args.run(&mut context),
+        Command::Undo(args) => args.run(&mut context),
+        Command::Remove(args) => args.run(&mut context),
+        Command::Check(args) => args.run(&mut context),
+    };
+    let status =
+        result.and_then(|status| Ok(context.out.flush().map(|()| status)?)).unwrap_or_else(|failed: Failed| {
+            failed.report(&mut context.out);
+            Status::Failed
+        });
+    ExitCode::from(status as u8)
+}

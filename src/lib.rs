@@ -1,0 +1,31 @@
+//! Imports AI chat exports into a SQLite store, about as fast as they can be decompressed, and reads them back.
+//!
+//! ```
+//! use chatmill::{Filter, Import, Input, Page, Store};
+//!
+//! # let folder = tempfile::tempdir()?;
+//! # let path = folder.path().join("chats.db");
+//! let store = Store::open(path)?;
+//! let report = Import::new([Input::path("fixtures/chatgpt-export.zip")]).run(&store)?;
+//! println!("{} chats added, {} failed", report.chats.added, report.chats.failed);
+//!
+//! for summary in store.list(&Filter::default(), Page::first(10))? {
+//!     for turn in store.chat(summary.id)?.chat.transcript() {
+//!         println!("{}: {}", turn.role.name(), turn.text);
+//!     }
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! The library prints nothing, reads no environment and never exits. For a service, give each user a [`Store`]
+//! and let all imports share one [`Engine`].
+
+pub use chatmill_formats::{Chat, Message, Part, PartKind, Role, Turn, format_names};
+pub use chatmill_pipeline::{
+    Branches, Cancel, Content, Engine, EntryCounts, Error, Failure, FileCounts, Import, Input, Limits, Policy,
+    Progress, ReadOptions, Report, Unread, Warning,
+};
+pub use chatmill_store::{
+    ChatCounts, ChatId, ChatSummary, Filter, ImportId, ImportMode, ImportRecord, Page, Removed, RevisionId,
+    RevisionSummary, SourceStats, Stats, Store, StoreError, StoredChat, StoredFile, Undone,
+};

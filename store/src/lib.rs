@@ -1,0 +1,24 @@
+//! The SQLite store: schema, additive writes, history, reads and search.
+//!
+//! Only this crate contains SQL. It prints nothing and reads no environment.
+
+mod check;
+mod error;
+mod handle;
+mod ids;
+mod read;
+mod schema;
+mod search;
+mod write;
+
+pub use error::StoreError;
+pub use handle::Store;
+pub use ids::{ChatId, ImportId, RevisionId};
+pub use read::{ChatSummary, Filter, ImportRecord, Page, RevisionSummary, SourceStats, Stats, StoredChat, StoredFile};
+pub use write::{
+    CHUNK_LEN, ChatCounts, ChunkDigest, ImportMode, ImportPreview, ImportWriter, Outcome, Prepared, Preparer, Removed,
+    Undone, Written,
+};
+
+/// The result of an operation on a store.
+pub type Result<T> = std::result::Result<T, StoreError>;

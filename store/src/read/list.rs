@@ -1,0 +1,101 @@
+//! Lists chats without reading their messages.
+
+use rusqlite::{Connection, OptionalExtension, params_from_iter};
+use serde::Serialize;
+
+use super::{Filter, Page};
+use crate::error::Inner;
+use crate::{ChatId, Result, RevisionId, Store, StoreError};
+
+/// What is known about a chat apart from its messages, with the user's edits applied.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct ChatSummary {
+    /// The store's ID.
+    pub id: ChatId,
+    /// The product that it came from.
+    pub source: String,
+    /// Its ID there.
+    pub source_id: String,
+    /// The label that it was imported under.
+    pub account: Option<String>,
+    /// The user's own title, else the source's.
+    pub title: Option<String>,
+    /// When it began, in Unix milliseconds.
+    pub created_at: Option<i64>,
+    /// When its last message was written, else when it began.
+    pub updated_at: Option<i64>,
+    /// The number of messages in its transcript.
+    pub turns: u64,
+    /// The models that wrote in it.
+    pub models: Vec<String>,
+    /// The source's ID of its project.
+    pub project: Option<String>,
+    /// The name that the user gave that project.
+    pub project_name: Option<String>,
+    /// The user's tags.
+    pub tags: Vec<String>,
+    /// Whether it is starred, by the user's choice or else the source's.
+    pub starred: bool,
+    /// Whether the source had archived it.
+    pub archived: bool,
+    /// Whether it is a project's documents or memories, rather than a conversation.
+    pub is_document: bool,
+    /// Its current state.
+    pub revision: RevisionId,
+}
+
+pub(crate) fn summary(connection: &Connection, id: ChatId) -> Inner<ChatSummary> {
+    let mut select = connection.prepare_cached(
+        "SELECT c.source, c.source_id, c.account, ifnull(c.own_title, r.title), r.created_at, r.updated_at, r.turns,
+                r.models, r.project, (SELECT own_name FROM project WHERE id = r.project),
+                ifnull(c.own_starred, r.starred), r.archived, c.is_document, r.id
+         FROM chat c JOIN revision r ON r.id = c.revision WHERE c.id = ?",
+    )?;
+    let mut tags = connection.prepare_cached("SELECT name FROM tag WHERE chat = ? ORDER BY name")?;
+    let summary = select.query_row([id.0], |row| {
+        Ok(ChatSummary {
+            id,
+            source: row.get(0)?,
+            source_id: row.get(1)?,
+            account: row.get(2)?,
+            title: row.get(3)?,
+            created_at: row.get(4)?,
+            updated_at: row.get(5)?,
+            turns: row.get(6)?,
+            models: row.get::<_, String>(7)?.lines().map(str::to_owned).collect(),
+            project: row.get(8)?,
+            project_name: row.get(9)?,
+            tags: tags.query_map([id.0], |row| row.get(0))?.collect::<rusqlite::Result<_>>()?,
+            starred: row.get(10)?,
+            archived: row.get(11)?,
+            is_document: row.get(12)?,
+            revision: RevisionId(row.get(13)?),
+        })
+    });
+    Ok(summary.optional()?.ok_or(StoreError::NoSuchChat(id))?)
+}
+
+impl Store {
+    /// One page of the chats that pass `filter`, most recently updated first.
+    pub fn list(&self, filter: &Filter, page: Page) -> Result<Vec<ChatSummary>> {
+        self.read(|connection| {
+            let (condition, values) = filter.to_sql();
+            let [limit, offset] = [page.limit, page.offset].map(|number| i64::try_from(number).unwrap_or(i64::MAX));
+            let mut select = connection.prepare_cached(&format!(
+                "SELECT c.id FROM chat c WHERE {condition} ORDER BY c.updated_at DESC, c.id DESC LIMIT {limit} OFFSET {offset}"
+            ))?;
+            let ids = select.query_map(params_from_iter(values), |row| row.get(0).map(ChatId))?;
+            ids.map(|id| summary(connection, id?)).collect()
+        })
+    }
+
+    /// How many chats pass `filter`.
+    pub fn count(&self, filter: &Filter) -> Result<u64> {
+        self.read(|connection| {
+            let (condition, values) = filter.to_sql();
+            let mut select = connection.prepare_cached(&format!("SELECT count(*) FROM chat c WHERE {condition}"))?;
+            Ok(select.query_row(params_from_iter(values), |row| row.get(0))?)
+        })
+    }
+}

@@ -1,0 +1,14 @@
+//! Everything that reads a store, apart from search.
+
+mod chat;
+mod files;
+mod filter;
+mod list;
+mod stats;
+
+pub use chat::{RevisionSummary, StoredChat};
+pub(crate) use chat::{load_revision, require_chat};
+pub use files::StoredFile;
+pub use filter::{Filter, Page};
+pub use list::ChatSummary;
+pub use stats::{ImportRecord, SourceStats, Stats};

@@ -1,0 +1,67 @@
+//! A set of bits per revision that rules out most chats without reading them.
+//!
+//! Every four bytes of folded text set one bit. A chat can contain a term only if all of the term's bits are
+//! set. Making this costs about one cycle per byte, where a word index would cost more than the whole import.
+
+use chatmill_formats::Chat;
+use fearless_simd::{Level, dispatch, prelude::*, u8x64};
+
+use super::fold::Folder;
+
+const MIN_BITS: usize = 128;
+const MAX_BITS: usize = 1 << 22;
+
+#[inline(always)]
+fn hash(window: [u8; 4]) -> u32 {
+    u32::from_le_bytes(window).wrapping_mul(0x9E37_79B1)
+}
+
+/// Which of `bits` bits, a power of two, a hash sets.
+#[inline(always)]
+fn slot(hash: u32, bits: usize) -> usize {
+    (hash >> (32 - bits.trailing_zeros())) as usize & (bits - 1)
+}
+
+/// Makes signatures, reusing its buffers.
+#[derive(Default)]
+pub(crate) struct Signer {
+    folder: Folder,
+    /// A byte for each bit: plain stores are several times faster than setting bits.
+    slots: Vec<u8>,
+}
+
+impl Signer {
+    /// The signature of all of a chat's text, collapsed parts included.
+    pub fn sign(&mut self, chat: &Chat<'_>) -> Vec<u8> {
+        let parts = || chat.parts().flat_map(|part| [Some(&*part.text), part.name.as_deref()]);
+        let texts = || [chat.title.as_deref()].into_iter().chain(parts()).flatten();
+        // About a bit per byte leaves a third of them set.
+        let bits = (texts().map(str::len).sum::<usize>() / 4 * 3).clamp(MIN_BITS, MAX_BITS).next_power_of_two();
+        self.slots.clear();
+        self.slots.resize(bits, 0);
+        let level = Level::new();
+        for text in texts() {
+            let folded = self.folder.fold(text.as_bytes());
+            dispatch!(level, _ => mark(folded, &mut self.slots));
+        }
+        dispatch!(level, simd => pack(simd, &self.slots))
+    }
+}
+
+#[inline(always)]
+fn mark(folded: &[u8], slots: &mut [u8]) {
+    let bits = slots.len();
+    assert!(bits >= MIN_BITS);
+    for window in folded.array_windows() {
+        slots[slot(hash(*window), bits)] = 1;
+    }
+}
+
+#[inline(always)]
+fn pack<S: Simd>(simd: S, slots: &[u8]) -> Vec<u8> {
+    let mut bits = Vec::with_capacity(slots.len() / 8);
+    for block in slots.as_chunks().0 {
+        bits.extend_from_slice(&u8x64::load_array_ref(simd, block).simd_eq(1).to_bitmask().to_le_bytes());
+    }
+    bits
+}

@@ -1,0 +1,89 @@
+//! Says what an import would do, and writes nothing.
+
+use chatmill_formats::Chat;
+use foldhash::HashMap;
+use rusqlite::Connection;
+use twox_hash::XxHash3_128;
+
+use super::history::{self, Known, State};
+use super::import::{ImportMode, Outcome, Written};
+use super::{files, remove};
+use crate::error::Inner;
+use crate::{Result, Store};
+
+/// Answers like an [`ImportWriter`](super::ImportWriter), from reads alone.
+pub struct ImportPreview {
+    store: Option<Store>,
+    mode: ImportMode,
+    /// The newest state of each chat met so far, by a hash of its identity.
+    met: HashMap<u128, (Option<i64>, [u8; 16])>,
+}
+
+impl ImportPreview {
+    /// Previews an import into `store`, or into an empty one.
+    pub fn new(store: Option<Store>, mode: ImportMode) -> ImportPreview {
+        ImportPreview { store, mode, met: HashMap::default() }
+    }
+
+    /// What would become of a chat with this [digest](Chat::digest).
+    pub fn chat(&mut self, chat: &Chat<'_>, digest: [u8; 16]) -> Result<Written> {
+        if self.mode.copy {
+            return Ok(Outcome::Added.into());
+        }
+        let revised_at = chat.revised_at.or_else(|| chat.updated_at());
+        let identity = XxHash3_128::oneshot([&*chat.source, &chat.source_id].join("\0").as_bytes());
+        if let Some(earlier) = self.met.get_mut(&identity) {
+            let is_newer = digest != earlier.1 && revised_at >= earlier.0;
+            if is_newer {
+                *earlier = (revised_at, digest);
+            }
+            return Ok(if is_newer { Outcome::Updated } else { Outcome::Unchanged }.into());
+        }
+        let written = match &self.store {
+            Some(store) => store.read(|connection| self.against_store(connection, chat, digest, revised_at))?,
+            None => Outcome::Added.into(),
+        };
+        if written.outcome != Outcome::Suppressed {
+            self.met.insert(identity, (revised_at, digest));
+        }
+        Ok(written)
+    }
+
+    fn against_store(
+        &self,
+        connection: &Connection,
+        chat: &Chat<'_>,
+        digest: [u8; 16],
+        revised_at: Option<i64>,
+    ) -> Inner<Written> {
+        let (id, before) = match history::find(connection, chat, self.mode.account.as_deref())? {
+            Some(Known { id, current: Some(before), .. }) => (id, before),
+            Some(Known { was_removed: true, .. }) if !self.mode.restore => return Ok(Outcome::Suppressed.into()),
+            _ => return Ok(Outcome::Added.into()),
+        };
+        let mut states = history::states(connection, id)?;
+        let mut after = Some(before);
+        if states.first().is_none_or(|newest| newest.digest != digest) {
+            states.push(State { revision: i64::MAX, digest, rank: (revised_at, chat.updated_at(), i64::MAX, 0) });
+            states = history::newest_first(states);
+            after = history::merged_state(connection, id, &states, Some((chat, digest)))?.map(|merged| merged.digest());
+        }
+        Ok(Written::compare(digest, before, after, states.len()))
+    }
+
+    /// Whether the store has the bytes of a file.
+    pub fn has_file(&self, reference: &str) -> Result<bool> {
+        self.ask(|connection| files::has_bytes(connection, reference))
+    }
+
+    /// Whether a file would be left out because it went with a removed chat.
+    pub fn keeps_out(&self, reference: &str) -> Result<bool> {
+        Ok(!self.mode.restore
+            && !self.mode.copy
+            && self.ask(|connection| remove::is_file_removed(connection, reference))?)
+    }
+
+    fn ask(&self, question: impl FnOnce(&Connection) -> Inner<bool>) -> Result<bool> {
+        self.store.as_ref().map_or(Ok(false), |store| store.read(question))
+    }
+}

@@ -1,0 +1,91 @@
+//! Takes back what one import brought, and nothing that another also did.
+
+use rusqlite::{Connection, Params, params};
+use serde::Serialize;
+
+use super::session::Session;
+use super::{files, history};
+use crate::error::Inner;
+use crate::{ImportId, Result, Store, StoreError};
+
+/// What an undo changed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Undone {
+    /// Chats that no other import had brought, and that are gone.
+    pub removed: u64,
+    /// Chats that went back to the state that other imports give them.
+    pub reverted: u64,
+    /// Chats that stay as they were.
+    pub unchanged: u64,
+    /// Attachments whose bytes no other import had brought.
+    pub files_removed: u64,
+}
+
+impl Store {
+    /// Takes back one import, whichever it is. The store becomes what the other imports alone would have made it,
+    /// except that IDs stay as they are.
+    pub fn undo(&self, import: ImportId) -> Result<Undone> {
+        self.write(|session| {
+            if session.execute("DELETE FROM import WHERE id = ?", [import.0])? == 0 {
+                return Err(StoreError::NoSuchImport(import).into());
+            }
+            retract(session, import.0, 0)
+        })
+    }
+}
+
+pub(super) fn ids(connection: &Connection, sql: &str, params: impl Params) -> Inner<Vec<i64>> {
+    Ok(connection.prepare_cached(sql)?.query_map(params, |row| row.get(0))?.collect::<rusqlite::Result<_>>()?)
+}
+
+/// Deletes an import's sightings from `first_entry` on, and whatever only they held.
+pub(super) fn retract(session: &mut Session, import: i64, first_entry: u64) -> Inner<Undone> {
+    let mut undone = Undone::default();
+    let range = params![import, first_entry];
+    let mut chats = ids(
+        session,
+        "SELECT r.chat FROM sighting s CROSS JOIN revision r ON r.id = s.revision WHERE s.import = ?1 AND s.entry >= ?2
+         UNION
+         SELECT c.id FROM file_sighting s CROSS JOIN file f ON f.id = s.file CROSS JOIN chat c ON c.identity = f.origin
+         WHERE s.import = ?1 AND s.entry >= ?2 AND c.revision IS NOT NULL",
+        range,
+    )?;
+    chats.sort_unstable();
+    session.execute("DELETE FROM sighting WHERE import = ? AND entry >= ?", range)?;
+
+    for file in ids(session, "DELETE FROM file_sighting WHERE import = ? AND entry >= ? RETURNING file", range)? {
+        if !session.prepare_cached("SELECT 1 FROM file_sighting WHERE file = ?")?.exists([file])? {
+            let had_bytes =
+                session.prepare_cached("SELECT 1 FROM file WHERE id = ? AND size IS NOT NULL")?.exists([file])?;
+            undone.files_removed += u64::from(had_bytes);
+            files::delete(session, file)?;
+        }
+    }
+    files::sweep_chunks(session)?;
+
+    for chat in chats {
+        let before: Option<[u8; 16]> = session
+            .prepare_cached("SELECT (SELECT digest FROM revision WHERE id = c.revision) FROM chat c WHERE id = ?")?
+            .query_row([chat], |row| row.get(0))?;
+        *match history::settle(session, chat, None)? {
+            None => &mut undone.removed,
+            after if after == before => &mut undone.unchanged,
+            _ => &mut undone.reverted,
+        } += 1;
+    }
+    Ok(undone)
+}
+
+/// An earlier run over the same damaged file may have been interrupted before it reached the checksum. What it
+/// took from there must not keep those chats alive.
+pub(super) fn withdraw_from_interrupted(connection: &Connection, import: i64, first_entry: u64) -> Inner<()> {
+    connection.execute(
+        "DELETE FROM sighting
+         WHERE import IN (SELECT id FROM import WHERE id < ?1 AND finished_at IS NULL
+                                                  AND inputs = (SELECT inputs FROM import WHERE id = ?1))
+           AND (revision, entry) IN (SELECT revision, entry FROM sighting WHERE import = ?1 AND entry >= ?2)",
+        params![import, first_entry],
+    )?;
+    Ok(())
+}
