@@ -55,6 +55,36 @@ impl<'a> Chat<'a> {
         self.messages.iter().flat_map(|message| &message.parts)
     }
 
+    /// The same chat, borrowing nothing.
+    pub fn into_owned(self) -> Chat<'static> {
+        let message = |message: Message<'a>| Message {
+            source_id: own(message.source_id),
+            parent: message.parent,
+            role: message.role,
+            created_at: message.created_at,
+            model: message.model.map(own),
+            parts: message.parts.into_iter().map(Part::into_owned).collect(),
+        };
+        let Chat { is_document, created_at, revised_at, archived, starred, current_len, .. } = self;
+        let [title, summary, project] = [self.title, self.summary, self.project].map(|text| text.map(own));
+        let (source, source_id, messages) =
+            (own(self.source), own(self.source_id), self.messages.into_iter().map(message).collect());
+        Chat {
+            source,
+            source_id,
+            is_document,
+            title,
+            summary,
+            created_at,
+            revised_at,
+            project,
+            archived,
+            starred,
+            current_len,
+            messages,
+        }
+    }
+
     /// Whether no message holds anything.
     pub fn is_empty(&self) -> bool {
         self.parts().next().is_none()
@@ -196,7 +226,6 @@ impl<'a> Part<'a> {
 
     /// The same part, borrowing nothing.
     pub(crate) fn into_owned(self) -> Part<'static> {
-        let own = |text: Cow<'a, str>| Cow::Owned(text.into_owned());
         let (name, media_type, reference) = (self.name.map(own), self.media_type.map(own), self.reference.map(own));
         Part { kind: self.kind, text: own(self.text), name, media_type, reference, collapsed: self.collapsed }
     }
@@ -210,6 +239,10 @@ impl<'a> Part<'a> {
     pub fn file_reference(&self) -> Option<&str> {
         self.reference.as_deref().filter(|_| self.kind == PartKind::Attachment)
     }
+}
+
+fn own(text: Cow<'_, str>) -> Cow<'static, str> {
+    Cow::Owned(text.into_owned())
 }
 
 /// Adds a part unless it would hold only white space.

@@ -1,6 +1,6 @@
 //! What a source format must provide.
 
-use std::sync::OnceLock;
+use std::cell::OnceCell;
 
 use serde::Deserialize;
 use serde_json::Value;
@@ -53,18 +53,22 @@ pub enum Item<'a> {
     /// Names, types and origins of attachments.
     FileNotes(Vec<FileNote>),
     /// A list of the files that hold the export's content.
-    Manifest {
-        /// Their base names.
-        files: Vec<String>,
-        /// Whether chats are lost if one of them is missing.
-        essential: bool,
-        /// What to tell someone who gave the list without them.
-        advice: &'static str,
-    },
+    Manifest(Manifest),
     /// The content named here, which no reader takes yet.
     Unsupported(&'static str),
     /// Nothing worth keeping.
     Nothing,
+}
+
+/// A list of the files that hold an export's content.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Manifest {
+    /// Their base names.
+    pub files: Vec<String>,
+    /// Whether chats are lost if one of them is missing.
+    pub essential: bool,
+    /// What to tell someone who gave the list without them.
+    pub advice: &'static str,
 }
 
 /// Why a record could not be read. The message never quotes the record's text.
@@ -117,25 +121,20 @@ pub(crate) fn parse<'a, T: Deserialize<'a>>(record: &'a str) -> Result<T, Decode
 }
 
 /// The bytes of one record, which the decoded item borrows.
-pub struct Record<B> {
-    bytes: B,
-    repaired: OnceLock<Option<String>>,
+pub struct Record<'b> {
+    bytes: &'b [u8],
+    repaired: OnceCell<Option<String>>,
 }
 
-impl<B: AsRef<[u8]>> Record<B> {
+impl<'b> Record<'b> {
     /// Wraps a record's bytes.
-    pub fn new(bytes: B) -> Self {
-        Record { bytes, repaired: OnceLock::new() }
-    }
-
-    /// The bytes as they were read.
-    pub fn bytes(&self) -> &[u8] {
-        self.bytes.as_ref()
+    pub fn new(bytes: &'b [u8]) -> Self {
+        Record { bytes, repaired: OnceCell::new() }
     }
 
     /// Decodes the record. Lone surrogates, which JSON allows and Rust strings do not, become U+FFFD.
     pub fn decode(&self, reader: &dyn Reader, notices: &mut Notices) -> Result<Item<'_>, DecodeError> {
-        let text = simdutf8::compat::from_utf8(self.bytes())
+        let text = simdutf8::compat::from_utf8(self.bytes)
             .map_err(|error| DecodeError::Encoding { offset: error.valid_up_to() })?;
         reader.decode(text, notices).or_else(|error| {
             let repaired = self.repaired.get_or_init(|| json::replace_lone_surrogates(text)).as_ref().ok_or(error)?;

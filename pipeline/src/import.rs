@@ -103,8 +103,8 @@ impl Clone for ForStore {
 impl Prepare for ForStore {
     type Output = Prepared;
 
-    fn prepare(&mut self, chat: &mut Chat<'_>) -> Prepared {
-        self.0.prepare(chat)
+    fn prepare(&mut self, chat: Chat<'_>) -> Prepared {
+        self.0.prepare(&chat)
     }
 }
 
@@ -115,8 +115,8 @@ impl Sink for ImportWriter {
         ForStore::default()
     }
 
-    fn chat(&mut self, chat: &Chat<'_>, prepared: &Prepared, entry: u64) -> Result<Written, Error> {
-        Ok(self.put_chat(chat, prepared, entry)?)
+    fn chat(&mut self, chat: Prepared, entry: u64) -> Result<Written, Error> {
+        Ok(self.put_chat(&chat, entry)?)
     }
 
     fn note(&mut self, source: &str, note: &FileNote, entry: u64) -> Result<(), Error> {
@@ -168,10 +168,10 @@ struct DryRun {
 struct ForPreview;
 
 impl Prepare for ForPreview {
-    type Output = [u8; 16];
+    type Output = ([u8; 16], Chat<'static>);
 
-    fn prepare(&mut self, chat: &mut Chat<'_>) -> [u8; 16] {
-        chat.digest()
+    fn prepare(&mut self, chat: Chat<'_>) -> Self::Output {
+        (chat.digest(), chat.into_owned())
     }
 }
 
@@ -182,8 +182,8 @@ impl Sink for DryRun {
         ForPreview
     }
 
-    fn chat(&mut self, chat: &Chat<'_>, digest: &[u8; 16], _: u64) -> Result<Written, Error> {
-        Ok(self.preview.chat(chat, *digest)?)
+    fn chat(&mut self, (digest, chat): ([u8; 16], Chat<'static>), _: u64) -> Result<Written, Error> {
+        Ok(self.preview.chat(&chat, digest)?)
     }
 
     fn begin_file(&mut self, note: &FileNote, _: u64) -> Result<bool, Error> {

@@ -4,7 +4,6 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::Duration;
 
-use chatmill_formats::Item;
 use chatmill_store::StoreError;
 
 use super::decode::{Decoded, Outcome};
@@ -114,26 +113,22 @@ impl<'r, S: Sink> Collector<'r, S> {
 
     fn take_records(&mut self, entry: &Entry, decoded: Decoded<Prepared<S>>) -> Result<(), Error> {
         self.tally.add_warnings(&decoded.notices, &decoded.dropped);
-        for outcome in &decoded.outcomes {
+        self.chats.fetch_add(decoded.outcomes.len() as u64, Relaxed);
+        for outcome in decoded.outcomes {
             match outcome {
-                Outcome::Failed { failure, is_record } => self.tally.fail_record((**failure).clone(), *is_record),
-                Outcome::Read { held, source, prepared } => match held.borrow_dependent() {
-                    Item::Chat(chat) => {
-                        let written = prepared.as_ref().map(|prepared| self.sink.chat(chat, prepared, entry.number));
-                        self.tally.count_chat(chat, written.transpose()?);
-                    }
-                    Item::FileNotes(notes) => {
-                        notes.iter().try_for_each(|note| self.sink.note(source, note, entry.number))?;
-                    }
-                    Item::Manifest { files, essential, advice } => {
-                        self.tally.expect_files(&entry.name, held.borrow_owner().bytes(), files, *essential, advice);
-                    }
-                    Item::Unsupported(content) => self.tally.note_unsupported(content),
-                    Item::Nothing => self.tally.note_nothing(),
-                },
+                Outcome::Chat { facts, prepared } => {
+                    let written = prepared.map(|chat| self.sink.chat(chat, entry.number)).transpose()?;
+                    self.tally.count_chat(facts, written);
+                }
+                Outcome::FileNotes { source, notes } => {
+                    notes.iter().try_for_each(|note| self.sink.note(source, note, entry.number))?;
+                }
+                Outcome::Manifest(manifest, hash) => self.tally.expect_files(&entry.name, manifest, hash),
+                Outcome::Unsupported(content) => self.tally.note_unsupported(content),
+                Outcome::Nothing => self.tally.note_nothing(),
+                Outcome::Failed { failure, is_record } => self.tally.fail_record(*failure, is_record),
             }
         }
-        self.chats.fetch_add(decoded.outcomes.len() as u64, Relaxed);
         Ok(())
     }
 }

@@ -2,29 +2,57 @@
 
 use std::sync::Arc;
 
-use chatmill_formats::{DecodeError, Item, Notices, Reader, Record, detect};
+use chatmill_formats::{Chat, DecodeError, FileNote, Item, Manifest, Notices, PartKind, Reader, Record, detect};
+use twox_hash::XxHash3_64;
 
 use super::Prepare;
-use crate::frame::{Damage, Frame, Span};
+use crate::frame::{Damage, Frame};
 use crate::limits::exceeded;
 use crate::policy::Dropped;
 use crate::walk::Entry;
 use crate::{Cancel, Failure, ReadOptions};
 
-self_cell::self_cell! {
-    /// An item together with the bytes that it borrows from, so that it can cross threads uncopied.
-    pub(super) struct Held {
-        owner: Record<Span>,
-        #[covariant]
-        dependent: Item,
-    }
+/// What became of one record. It borrows nothing, so the record's buffer is free as soon as it is decoded.
+pub(super) enum Outcome<P> {
+    /// `prepared` is `None` for an empty chat.
+    Chat {
+        facts: ChatFacts,
+        prepared: Option<P>,
+    },
+    FileNotes {
+        source: &'static str,
+        notes: Vec<FileNote>,
+    },
+    /// With a hash of the record.
+    Manifest(Manifest, u64),
+    Unsupported(&'static str),
+    Nothing,
+    /// `is_record` is false for damage between records.
+    Failed {
+        failure: Box<Failure>,
+        is_record: bool,
+    },
 }
 
-pub(super) enum Outcome<P> {
-    /// An item of this source; `prepared` is set for a chat that is not empty.
-    Read { held: Held, source: &'static str, prepared: Option<P> },
-    /// `is_record` is false for damage between records.
-    Failed { failure: Box<Failure>, is_record: bool },
+/// What the report needs to know about a chat.
+pub(super) struct ChatFacts {
+    pub source: &'static str,
+    pub is_document: bool,
+    pub turns: u64,
+    /// The attachments that came without text, by their file's ID if they have one.
+    pub files: Vec<Option<String>>,
+}
+
+impl ChatFacts {
+    fn of(chat: &Chat<'_>, source: &'static str) -> ChatFacts {
+        let files = chat.parts().filter(|part| part.kind == PartKind::Attachment && part.text.is_empty());
+        ChatFacts {
+            source,
+            is_document: chat.is_document,
+            turns: chat.current_branch().iter().filter(|message| message.is_visible()).count() as u64,
+            files: files.map(|part| part.file_reference().map(str::to_owned)).collect(),
+        }
+    }
 }
 
 pub(super) struct Decoded<P> {
@@ -96,27 +124,28 @@ impl<P: Prepare> Decoder<P> {
             None if (frame.bytes.as_ref().len() as u64) < frame.len => return Err(("it is not a chat".to_owned(), 0)),
             None => {}
         }
-        let notices = &mut decoded.notices;
-        let mut held = Held::try_new(Record::new(frame.bytes), |record| {
-            record.decode(reader, notices).or_else(|error| {
-                // Exports that were joined into one file need not all come from one source.
-                let may_differ = format.is_none() && matches!(error, DecodeError::NotAChat(_));
-                reader = may_differ.then(|| detect(record.bytes())).flatten().ok_or(error)?;
-                record.decode(reader, notices)
-            })
-        })
-        .map_err(|error| explain(&error))?;
-
-        let prepared = held.with_dependent_mut(|_, item| {
-            let Item::Chat(chat) = item else { return Ok(None) };
-            if chat.messages.len() as u64 > limits.messages {
+        let (record, notices) = (Record::new(frame.bytes.as_ref()), &mut decoded.notices);
+        let item = record.decode(reader, notices).or_else(|error| {
+            // Exports that were joined into one file need not all come from one source.
+            let may_differ = format.is_none() && matches!(error, DecodeError::NotAChat(_));
+            reader = may_differ.then(|| detect(frame.bytes.as_ref())).flatten().ok_or(error)?;
+            record.decode(reader, notices)
+        });
+        Ok(match item.map_err(|error| explain(&error))? {
+            Item::Chat(chat) if chat.messages.len() as u64 > limits.messages => {
                 return Err((exceeded("the chat", limits.messages, "messages", "messages"), 0));
             }
-            chat.ensure_source_id();
-            policy.apply(chat, &mut decoded.dropped);
-            Ok((!chat.is_empty()).then(|| self.prepare.prepare(chat)))
-        })?;
-        Ok(Outcome::Read { held, source: reader.name(), prepared })
+            Item::Chat(mut chat) => {
+                chat.ensure_source_id();
+                policy.apply(&mut chat, &mut decoded.dropped);
+                let facts = ChatFacts::of(&chat, reader.name());
+                Outcome::Chat { facts, prepared: (!chat.is_empty()).then(|| self.prepare.prepare(chat)) }
+            }
+            Item::FileNotes(notes) => Outcome::FileNotes { source: reader.name(), notes },
+            Item::Manifest(manifest) => Outcome::Manifest(manifest, XxHash3_64::oneshot(frame.bytes.as_ref())),
+            Item::Unsupported(content) => Outcome::Unsupported(content),
+            Item::Nothing => Outcome::Nothing,
+        })
     }
 }
 

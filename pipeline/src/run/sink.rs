@@ -9,7 +9,7 @@ use crate::{Error, Report};
 pub(crate) trait Prepare: Clone + Send + 'static {
     type Output: Send + 'static;
 
-    fn prepare(&mut self, chat: &mut Chat<'_>) -> Self::Output;
+    fn prepare(&mut self, chat: Chat<'_>) -> Self::Output;
 }
 
 /// Takes chats and files in the order of the input, on one thread.
@@ -21,12 +21,7 @@ pub(crate) trait Sink: Send {
 
     fn preparer(&self) -> Self::Prepare;
 
-    fn chat(
-        &mut self,
-        chat: &Chat<'_>,
-        prepared: &<Self::Prepare as Prepare>::Output,
-        entry: u64,
-    ) -> Result<Written, Error>;
+    fn chat(&mut self, chat: <Self::Prepare as Prepare>::Output, entry: u64) -> Result<Written, Error>;
 
     /// Takes what an export of `source` says about a file.
     fn note(&mut self, _source: &str, _note: &FileNote, _entry: u64) -> Result<(), Error> {

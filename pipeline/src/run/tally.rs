@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use chatmill_formats::{Chat, Notices, PartKind, base_name};
+use chatmill_formats::{Manifest, Notices, base_name};
 use chatmill_store::{ChatCounts, Outcome, Written};
 use foldhash::{HashMap, HashSet};
 use twox_hash::XxHash3_64;
 
+use super::decode::ChatFacts;
 use super::no_chats_in;
 use crate::policy::Dropped;
 use crate::walk::Verdict;
@@ -20,7 +21,7 @@ const MAX_WARNINGS: usize = 200;
 struct Counts {
     chats: ChatCounts,
     documents: ChatCounts,
-    sources: BTreeMap<String, u64>,
+    sources: BTreeMap<&'static str, u64>,
     messages: u64,
     files: FileCounts,
     entries: EntryCounts,
@@ -38,13 +39,6 @@ impl Counts {
             + unchanged
             + suppressed
     }
-}
-
-struct Manifest {
-    name: String,
-    files: Vec<String>,
-    essential: bool,
-    advice: &'static str,
 }
 
 /// The totals when the current input began, and what it has held that nobody knows.
@@ -73,7 +67,7 @@ pub(super) struct Tally {
     idle_inputs: Vec<(String, &'static str)>,
     /// How often each file name occurred, by its hash.
     names: HashMap<u64, u32>,
-    manifests: BTreeMap<u64, Manifest>,
+    manifests: BTreeMap<u64, (String, Manifest)>,
     mentioned_files: HashSet<String>,
 }
 
@@ -84,7 +78,7 @@ fn name_key(path: &str) -> u64 {
 }
 
 impl Tally {
-    pub fn count_chat(&mut self, chat: &Chat<'_>, written: Option<Written>) {
+    pub fn count_chat(&mut self, chat: ChatFacts, written: Option<Written>) {
         self.entry_has_chats = true;
         let counts = if chat.is_document { &mut self.counts.documents } else { &mut self.counts.chats };
         let Some(written) = written else { return counts.empty += 1 };
@@ -98,17 +92,10 @@ impl Tally {
         if chat.is_document {
             return;
         }
-        match self.counts.sources.get_mut(&*chat.source) {
-            Some(count) => *count += 1,
-            None => drop(self.counts.sources.insert(chat.source.to_string(), 1)),
-        }
-        self.counts.messages += chat.current_branch().iter().filter(|message| message.is_visible()).count() as u64;
-        for part in chat.parts().filter(|part| part.kind == PartKind::Attachment && part.text.is_empty()) {
-            match part.file_reference() {
-                Some(reference) => drop(self.mentioned_files.insert(reference.to_owned())),
-                None => self.counts.files.missing += 1,
-            }
-        }
+        *self.counts.sources.entry(chat.source).or_default() += 1;
+        self.counts.messages += chat.turns;
+        self.counts.files.missing += chat.files.iter().filter(|file| file.is_none()).count() as u64;
+        self.mentioned_files.extend(chat.files.into_iter().flatten());
     }
 
     /// Counts a whole file; `None` if the sink did not want it.
@@ -198,9 +185,8 @@ impl Tally {
     }
 
     /// The parts of one export can each carry the same manifest, which then counts once.
-    pub fn expect_files(&mut self, name: &str, record: &[u8], files: &[String], essential: bool, advice: &'static str) {
-        let manifest = Manifest { name: name.to_owned(), files: files.to_vec(), essential, advice };
-        self.manifests.insert(XxHash3_64::oneshot(record), manifest);
+    pub fn expect_files(&mut self, name: &str, manifest: Manifest, hash: u64) {
+        self.manifests.insert(hash, (name.to_owned(), manifest));
         self.note_nothing();
     }
 
@@ -269,7 +255,7 @@ impl Tally {
     }
 
     fn check_manifests(&mut self, found_any: bool) {
-        for manifest in std::mem::take(&mut self.manifests).into_values() {
+        for (name, manifest) in std::mem::take(&mut self.manifests).into_values() {
             let mut missing = manifest.files;
             missing.retain(|file| {
                 self.names.get_mut(&name_key(file)).filter(|left| **left > 0).map(|left| *left -= 1).is_none()
@@ -281,7 +267,7 @@ impl Tally {
             let listed = missing[..missing.len().min(20)].join(", ") + &more;
             if manifest.essential || !found_any {
                 let cause = format!("it lists {listed}, which the input lacks; {}", manifest.advice);
-                self.fail(Failure::of_file(&manifest.name, cause));
+                self.fail(Failure::of_file(&name, cause));
             } else {
                 let message = format!("parts of the export that its manifest lists but were not given: {listed}");
                 self.warn("missing_parts", &message, missing.len() as u64);
@@ -308,7 +294,7 @@ impl Tally {
             cancelled,
             chats,
             documents,
-            sources,
+            sources: sources.into_iter().map(|(source, count)| (source.to_owned(), count)).collect(),
             messages,
             files,
             entries,

@@ -59,10 +59,10 @@ impl Walker<'_> {
             (Container::Zip, None) => self.spool_zip(place, stream),
             (Container::Tar, _) => self.tar(place, stream),
             (Container::Gzip, _) => {
-                drop(self.visit_layer(inside, &mut Gunzip::new(compressed(stream)), &taken, None, false))
+                _ = self.visit_layer(inside, &mut Gunzip::new(compressed(stream)), &taken, None, false)
             }
             (Container::Zstd, _) => match zstd::Decoder::with_buffer(compressed(stream)) {
-                Ok(mut output) => drop(self.visit_layer(inside, &mut output, &taken, None, false)),
+                Ok(mut output) => _ = self.visit_layer(inside, &mut output, &taken, None, false),
                 Err(error) => self.fail_to_read(place.name, &error),
             },
         }

@@ -172,7 +172,7 @@ impl Walker<'_> {
             method => {
                 taken.set(data.len());
                 match entry.with_reader(&mut zip.clone(), ZipReadOptions::new()) {
-                    Ok(output) => drop(self.visit_layer(place, &mut Whole(output), &taken, None, false)),
+                    Ok(output) => _ = self.visit_layer(place, &mut Whole(output), &taken, None, false),
                     Err(_) => self.fail_entry(&name, unsupported(method)),
                 }
             }

@@ -4,16 +4,17 @@
 //! set. Making this costs about one cycle per byte, where a word index would cost more than the whole import.
 
 use chatmill_formats::Chat;
-use fearless_simd::{Level, dispatch, prelude::*, u8x64};
+use fearless_simd::{Level, dispatch, prelude::*, u8x64, u32x16};
 
 use super::fold::Folder;
 
+const MULTIPLIER: u32 = 0x9E37_79B1;
 const MIN_BITS: usize = 128;
 const MAX_BITS: usize = 1 << 22;
 
 #[inline(always)]
 fn hash(window: [u8; 4]) -> u32 {
-    u32::from_le_bytes(window).wrapping_mul(0x9E37_79B1)
+    u32::from_le_bytes(window).wrapping_mul(MULTIPLIER)
 }
 
 /// Which of `bits` bits, a power of two, a hash sets.
@@ -42,16 +43,29 @@ impl Signer {
         let level = Level::new();
         for text in texts() {
             let folded = self.folder.fold(text.as_bytes());
-            dispatch!(level, _ => mark(folded, &mut self.slots));
+            dispatch!(level, simd => mark(simd, folded, &mut self.slots));
         }
         dispatch!(level, simd => pack(simd, &self.slots))
     }
 }
 
 #[inline(always)]
-fn mark(folded: &[u8], slots: &mut [u8]) {
+fn mark<S: Simd>(simd: S, mut folded: &[u8], slots: &mut [u8]) {
     let bits = slots.len();
     assert!(bits >= MIN_BITS);
+    let mut found = [[0; 16]; 4];
+    while let Some(block) = folded.first_chunk::<67>() {
+        // Each of the four offsets gives every fourth window of the block.
+        for (offset, found) in found.iter_mut().enumerate() {
+            let windows: u32x16<S> = u8x64::from_slice(simd, &block[offset..offset + 64]).bitcast();
+            ((windows * MULTIPLIER) >> (32 - bits.trailing_zeros())).store_slice(found);
+        }
+        // Loading the slots back is faster than taking the vectors apart, which the compiler would prefer.
+        for slot in std::hint::black_box(&found).as_flattened() {
+            slots[*slot as usize & (bits - 1)] = 1;
+        }
+        folded = &folded[64..];
+    }
     for window in folded.array_windows() {
         slots[slot(hash(*window), bits)] = 1;
     }

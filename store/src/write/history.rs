@@ -8,7 +8,8 @@ use chatmill_formats::{Chat, FileNote, merge};
 use rusqlite::{Connection, OptionalExtension, params};
 use twox_hash::XxHash3_64;
 
-use super::revision::{self, Preparer};
+use super::prepared::Preparer;
+use super::revision;
 use super::session::Session;
 use crate::error::Inner;
 use crate::read::load_revision;
@@ -28,18 +29,18 @@ pub(super) struct Known {
     pub was_removed: bool,
 }
 
-pub(super) fn find(connection: &Connection, chat: &Chat<'_>, account: Option<&str>) -> Inner<Option<Known>> {
+pub(super) fn find(
+    connection: &Connection,
+    source: &str,
+    account: Option<&str>,
+    source_id: &str,
+    is_document: bool,
+) -> Inner<Option<Known>> {
     let mut find = connection.prepare_cached(
         "SELECT c.id, (SELECT digest FROM revision WHERE id = c.revision), c.was_removed FROM chat c
          WHERE identity = ? AND source = ? AND account IS ? AND source_id = ? AND is_document = ?",
     )?;
-    let key = params![
-        identity(&chat.source, account, &chat.source_id),
-        chat.source,
-        account,
-        chat.source_id,
-        chat.is_document
-    ];
+    let key = params![identity(source, account, source_id), source, account, source_id, is_document];
     Ok(find
         .query_row(key, |row| Ok(Known { id: row.get(0)?, current: row.get(1)?, was_removed: row.get(2)? }))
         .optional()?)
@@ -77,7 +78,7 @@ pub(super) fn newest_first(mut sightings: Vec<State>) -> Vec<State> {
     sightings
 }
 
-/// What a chat's states add up to. `at_hand` is a state that need not be, or cannot be, read from the store.
+/// What a chat's states add up to. `at_hand` stands in for a state that is not in the store.
 pub(crate) fn merged_state<'a>(
     connection: &Connection,
     chat: i64,
@@ -117,11 +118,7 @@ fn files_from(connection: &Connection, chat: i64) -> Inner<Vec<FileNote>> {
 
 /// Makes a chat's current state agree with its records, and deletes the revisions that nothing holds. Returns
 /// the digest of the current state, or `None` if no record is left.
-pub(super) fn settle(
-    session: &mut Session,
-    chat: i64,
-    at_hand: Option<(&Chat<'_>, [u8; 16])>,
-) -> Inner<Option<[u8; 16]>> {
+pub(super) fn settle(session: &mut Session, chat: i64) -> Inner<Option<[u8; 16]>> {
     let states = states(session, chat)?;
     let stored: Vec<(i64, [u8; 16])> = session
         .prepare_cached("SELECT id, digest FROM revision WHERE chat = ?")?
@@ -129,16 +126,13 @@ pub(super) fn settle(
         .collect::<Result<_, _>>()?;
     let current = match &states[..] {
         [only] if files_from(session, chat)?.is_empty() => Some((only.revision, only.digest)),
-        _ => match merged_state(session, chat, &states, at_hand)? {
+        _ => match merged_state(session, chat, &states, None)? {
             None => None,
             Some(merged) => {
                 let digest = merged.digest();
                 match stored.iter().find(|stored| stored.1 == digest) {
                     Some(same) => Some(*same),
-                    None => Some((
-                        revision::insert(session, chat, &merged, &Preparer::default().prepare(&merged))?.0,
-                        digest,
-                    )),
+                    None => Some((revision::insert(session, chat, &Preparer::default().prepare(&merged))?, digest)),
                 }
             }
         },

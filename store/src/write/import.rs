@@ -2,15 +2,14 @@
 
 use std::time::{Duration, Instant};
 
-use chatmill_formats::{Chat, Part};
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
 
 use super::files::PendingFile;
 use super::history::{self, Known};
-use super::revision::{self, Prepared};
+use super::prepared::Prepared;
 use super::session::{Session, issue};
-use super::{remove, undo};
+use super::{remove, revision, undo};
 use crate::error::Inner;
 use crate::{ImportId, Result, Store, StoreError};
 
@@ -147,67 +146,62 @@ impl ImportWriter {
     }
 
     /// Stores a chat, or notes that it was seen again.
-    pub fn put_chat(&mut self, chat: &Chat<'_>, prepared: &Prepared, entry: u64) -> Result<Written> {
+    pub fn put_chat(&mut self, chat: &Prepared, entry: u64) -> Result<Written> {
         self.step(|writer, import| {
             let ImportMode { account, copy, restore } = &writer.mode;
-            let known = if *copy { None } else { history::find(&writer.session, chat, account.as_deref())? };
-            let sighting = Sighting { import, entry, revised_at: chat.revised_at.or_else(|| chat.updated_at()) };
-            match known {
-                None => writer.add(chat, prepared, sighting),
+            let find = || {
+                history::find(
+                    &writer.session,
+                    chat.text(chat.source),
+                    account.as_deref(),
+                    chat.text(chat.source_id),
+                    chat.is_document,
+                )
+            };
+            let sighting = Sighting { import, entry, revised_at: chat.revised_at };
+            match if *copy { None } else { find()? } {
+                None => writer.add(chat, sighting),
                 Some(Known { current: None, was_removed: true, .. }) if !restore => {
-                    for reference in chat.parts().filter_map(Part::file_reference) {
-                        writer.met_removed_files |= remove::mark_file(&writer.session, reference)?;
+                    for reference in &chat.mentions {
+                        writer.met_removed_files |= remove::mark_file(&writer.session, chat.text(*reference))?;
                     }
                     Ok(Outcome::Suppressed.into())
                 }
-                Some(known) => writer.revisit(known, chat, prepared, sighting),
+                Some(known) => writer.revisit(known, chat, sighting),
             }
         })
     }
 
-    fn add(&mut self, chat: &Chat<'_>, prepared: &Prepared, sighting: Sighting) -> Inner<Written> {
+    fn add(&mut self, chat: &Prepared, sighting: Sighting) -> Inner<Written> {
         let id = issue(&mut self.session.next.chat, 1);
-        let (revision, size) = revision::insert(&mut self.session, id, chat, prepared)?;
-        self.uncommitted += size;
-        let account = self.mode.account.as_deref();
-        let identity = (!self.mode.copy).then(|| history::identity(&chat.source, account, &chat.source_id));
+        let revision = revision::insert(&mut self.session, id, chat)?;
+        self.uncommitted += chat.size();
+        let (source, account, source_id) =
+            (chat.text(chat.source), self.mode.account.as_deref(), chat.text(chat.source_id));
+        let identity = (!self.mode.copy).then(|| history::identity(source, account, source_id));
         self.session
             .prepare_cached(
                 "INSERT INTO chat (id, identity, source, account, source_id, is_document, revision, updated_at)
                  VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
             )?
-            .execute(params![
-                id,
-                identity,
-                chat.source,
-                account,
-                chat.source_id,
-                chat.is_document,
-                revision,
-                chat.updated_at()
-            ])?;
+            .execute(params![id, identity, source, account, source_id, chat.is_document, revision, chat.updated_at])?;
         sighting.record(&self.session, revision)?;
         Ok(Outcome::Added.into())
     }
 
-    fn revisit(&mut self, known: Known, chat: &Chat<'_>, prepared: &Prepared, sighting: Sighting) -> Inner<Written> {
+    fn revisit(&mut self, known: Known, chat: &Prepared, sighting: Sighting) -> Inner<Written> {
         let states = history::states(&self.session, known.id)?;
-        let seen_before = states.iter().position(|state| state.digest == prepared.digest);
+        let seen_before = states.iter().position(|state| state.digest == chat.digest);
         let (revision, size) = match seen_before {
             Some(at) => (states[at].revision, 32),
-            None => revision::insert(&mut self.session, known.id, chat, prepared)?,
+            None => (revision::insert(&mut self.session, known.id, chat)?, chat.size()),
         };
         self.uncommitted += size;
         sighting.record(&self.session, revision)?;
         // Seeing the newest state again changes nothing.
-        let after = match seen_before {
-            Some(0) => known.current,
-            _ => history::settle(&mut self.session, known.id, Some((chat, prepared.digest)))?,
-        };
+        let after = if seen_before == Some(0) { known.current } else { history::settle(&mut self.session, known.id)? };
         let states = states.len() + usize::from(seen_before.is_none());
-        Ok(known
-            .current
-            .map_or(Outcome::Added.into(), |before| Written::compare(prepared.digest, before, after, states)))
+        Ok(known.current.map_or(Outcome::Added.into(), |before| Written::compare(chat.digest, before, after, states)))
     }
 
     /// Takes back everything that came from `first_entry` and later entries.
@@ -264,7 +258,7 @@ impl ImportWriter {
             )?
             .query_map([], |row| row.get(0))?
             .collect::<rusqlite::Result<_>>()?;
-        chats.into_iter().try_for_each(|chat| history::settle(&mut self.session, chat, None).map(drop))
+        chats.into_iter().try_for_each(|chat| history::settle(&mut self.session, chat).map(drop))
     }
 
     /// Runs `write` inside a transaction, giving it the import's ID.

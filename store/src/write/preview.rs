@@ -56,7 +56,13 @@ impl ImportPreview {
         digest: [u8; 16],
         revised_at: Option<i64>,
     ) -> Inner<Written> {
-        let (id, before) = match history::find(connection, chat, self.mode.account.as_deref())? {
+        let (id, before) = match history::find(
+            connection,
+            &chat.source,
+            self.mode.account.as_deref(),
+            &chat.source_id,
+            chat.is_document,
+        )? {
             Some(Known { id, current: Some(before), .. }) => (id, before),
             Some(Known { was_removed: true, .. }) if !self.mode.restore => return Ok(Outcome::Suppressed.into()),
             _ => return Ok(Outcome::Added.into()),

@@ -1,112 +1,95 @@
 //! Writes and deletes the rows of one revision.
 
-use chatmill_formats::{Chat, Message, Part};
-use rusqlite::{Connection, params};
+use rusqlite::types::{Assign, ToSql};
+use rusqlite::{Connection, ffi, params};
 
+use super::prepared::Prepared;
 use super::session::{Session, issue};
 use crate::error::Inner;
-use crate::search::Signer;
 
-/// What storing a chat needs beyond the chat. Any thread can work it out, which spares the one that writes.
-#[derive(Debug)]
-pub struct Prepared {
-    pub(super) digest: [u8; 16],
-    signature: Vec<u8>,
-}
+/// Most parts are bare text that follows another row. Leaving out their ID spares SQLite a search of the table.
+const INSERT_BARE: &str = "
+    INSERT INTO part (kind, shown, role, nth, more, position, parent, source_id, created_at, model, text)
+    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+const INSERT_FULL: &str = "
+    INSERT INTO part (kind, shown, role, nth, more, position, parent, source_id, created_at, model, text,
+                      id, name, media_type, reference, lead, tail)
+    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
 
-/// Makes [`Prepared`] values, reusing its buffers.
-#[derive(Default)]
-pub struct Preparer(Signer);
-
-impl Preparer {
-    /// Works out a chat's digest and search signature.
-    pub fn prepare(&mut self, chat: &Chat<'_>) -> Prepared {
-        Prepared { digest: chat.digest(), signature: self.0.sign(chat) }
-    }
-}
-
-/// A blank message still takes a row.
-fn row_count(messages: &[Message<'_>]) -> usize {
-    messages.iter().map(|message| message.parts.len().max(1)).sum()
-}
-
-/// Stores one state of the chat with the ID `chat_id`. Returns the revision's ID and roughly its size.
-pub(super) fn insert(session: &mut Session, chat_id: i64, chat: &Chat<'_>, prepared: &Prepared) -> Inner<(i64, usize)> {
+/// Stores one state of the chat with the ID `chat_id`, and returns the revision's ID.
+pub(super) fn insert(session: &mut Session, chat_id: i64, chat: &Prepared) -> Inner<i64> {
     let id = issue(&mut session.next.revision, 1);
-    let first_part = issue(&mut session.next.part, row_count(&chat.messages));
-    let (turns, text_len) = insert_parts(session, first_part, chat)?;
-
-    let visible = chat.current_branch().iter().filter(|message| message.is_visible());
-    let roles = visible.fold(0, |roles, message| roles | 1 << message.role.as_seen() as u8);
-    let mut models: Vec<&str> = chat.messages.iter().filter_map(|message| message.model.as_deref()).collect();
-    models.sort_unstable();
-    models.dedup();
-    let models: String = models.into_iter().flat_map(|model| [model, "\n"]).collect();
+    let first_part = issue(&mut session.next.part, chat.rows.len());
+    insert_parts(session, first_part, chat)?;
     session.prepare_cached("INSERT INTO revision VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?.execute(
         params![
             id,
             chat_id,
-            prepared.digest,
+            chat.digest,
             first_part,
-            first_part + row_count(chat.current_branch()) as i64 - 1,
+            first_part + chat.current_rows as i64 - 1,
             session.next.part - 1,
             chat.created_at,
-            chat.updated_at(),
-            turns,
-            roles,
+            chat.updated_at,
+            chat.turns,
+            chat.roles,
             chat.archived,
             chat.starred,
-            models,
-            chat.project,
-            chat.title,
-            chat.summary,
+            chat.text(chat.models),
+            chat.optional(chat.project),
+            chat.optional(chat.title),
+            chat.optional(chat.summary),
         ],
     )?;
-    session.prepare_cached("INSERT INTO signature VALUES (?, ?)")?.execute(params![id, prepared.signature])?;
-    for reference in chat.parts().filter_map(Part::file_reference) {
-        session.prepare_cached("INSERT OR IGNORE INTO mention VALUES (?, ?)")?.execute(params![id, reference])?;
+    session.prepare_cached("INSERT INTO signature VALUES (?, ?)")?.execute(params![id, chat.signature])?;
+    for reference in &chat.mentions {
+        session
+            .prepare_cached("INSERT OR IGNORE INTO mention VALUES (?, ?)")?
+            .execute(params![id, chat.text(*reference)])?;
     }
-    Ok((id, text_len + prepared.signature.len() + 80 * chat.messages.len() + 256))
+    Ok(id)
 }
 
-/// Returns the number of turns in the transcript and the bytes of text.
-fn insert_parts(connection: &Connection, first_id: i64, chat: &Chat<'_>) -> Inner<(usize, usize)> {
-    let mut insert =
-        connection.prepare_cached("INSERT INTO part VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?;
-    let blank = [Part::default()];
-    let (mut id, mut turns, mut text_len) = (first_id, 0, 0);
-    for (index, message) in chat.messages.iter().enumerate() {
-        let is_blank = message.parts.is_empty();
-        let position = (index < chat.current_len && message.is_visible()).then_some(turns);
-        turns += usize::from(position.is_some());
-        let parts = if is_blank { &blank[..] } else { &message.parts };
-        for (nth, part) in parts.iter().enumerate() {
-            let head = (nth == 0).then_some(message);
-            let frame = part.is_shown().then(|| part.frame()).flatten();
-            insert.execute(params![
-                id,
-                (!is_blank).then_some(part.kind as u8),
-                part.is_shown() && !is_blank,
-                message.role as u8,
-                nth,
-                head.map(|_| parts.len() - 1),
-                head.and(position),
-                head.and_then(|message| index.checked_sub(message.parent?)),
-                head.map(|message| &message.source_id),
-                head.and_then(|message| message.created_at),
-                head.and_then(|message| message.model.as_deref()),
-                part.name,
-                part.media_type,
-                part.reference,
-                frame.as_ref().map(|(lead, _)| lead),
-                frame.as_ref().map(|(_, tail)| tail),
-                part.text,
-            ])?;
-            id += 1;
-            text_len += part.text.len();
-        }
+/// Text that SQLite reads in place, where it would otherwise allocate and copy.
+struct InPlace<'a>(&'a str);
+
+impl ToSql for InPlace<'_> {
+    #[allow(unsafe_code)]
+    fn to_sql(&self, parameter: Assign) -> rusqlite::Result<()> {
+        // SAFETY: only `insert_parts` uses this type, for text that outlives the call. Its statements are dropped
+        // before it returns, and dropping a cached statement clears its bindings.
+        unsafe { parameter.assign_text(self.0, ffi::SQLITE_STATIC()) }
     }
-    Ok((turns, text_len))
+}
+
+/// Inserts rows with consecutive IDs from `first_id`, which must be higher than any in the table.
+fn insert_parts(connection: &Connection, first_id: i64, chat: &Prepared) -> Inner<()> {
+    let (mut bare, mut full) = (connection.prepare_cached(INSERT_BARE)?, connection.prepare_cached(INSERT_FULL)?);
+    let in_place = |piece| InPlace(chat.text(piece));
+    for (id, row) in (first_id..).zip(&chat.rows) {
+        let is_bare = id > first_id && row.details.is_none();
+        let insert = if is_bare { &mut bare } else { &mut full };
+        let message = row.message.as_ref();
+        insert.raw_bind_parameter(1, row.kind)?;
+        insert.raw_bind_parameter(2, row.shown)?;
+        insert.raw_bind_parameter(3, row.role)?;
+        insert.raw_bind_parameter(4, row.nth)?;
+        insert.raw_bind_parameter(5, message.map(|message| message.more))?;
+        insert.raw_bind_parameter(6, message.and_then(|message| message.position))?;
+        insert.raw_bind_parameter(7, message.and_then(|message| message.parent))?;
+        insert.raw_bind_parameter(8, message.map(|message| in_place(message.source_id)))?;
+        insert.raw_bind_parameter(9, message.and_then(|message| message.created_at))?;
+        insert.raw_bind_parameter(10, message.and_then(|message| message.model).map(in_place))?;
+        insert.raw_bind_parameter(11, in_place(row.text))?;
+        if !is_bare {
+            insert.raw_bind_parameter(12, id)?;
+            for (column, piece) in (13_usize..).zip(row.details.as_deref().unwrap_or(&[None; 5])) {
+                insert.raw_bind_parameter(column, piece.map(in_place))?;
+            }
+        }
+        insert.raw_execute()?;
+    }
+    Ok(())
 }
 
 pub(super) fn delete(connection: &Connection, revision: i64) -> Inner<()> {

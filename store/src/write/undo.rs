@@ -68,7 +68,7 @@ pub(super) fn retract(session: &mut Session, import: i64, first_entry: u64) -> I
         let before: Option<[u8; 16]> = session
             .prepare_cached("SELECT (SELECT digest FROM revision WHERE id = c.revision) FROM chat c WHERE id = ?")?
             .query_row([chat], |row| row.get(0))?;
-        *match history::settle(session, chat, None)? {
+        *match history::settle(session, chat)? {
             None => &mut undone.removed,
             after if after == before => &mut undone.unchanged,
             _ => &mut undone.reverted,

@@ -6,7 +6,7 @@ use super::SOURCE;
 use crate::json::{has, items};
 use crate::reader::parse;
 use crate::readers::{is_named, is_under};
-use crate::{DecodeError, EntryKind, FileNote, Item, Notices, Reader, base_name};
+use crate::{DecodeError, EntryKind, FileNote, Item, Manifest, Notices, Reader, base_name};
 
 const NO_CONTENT: &[&str] = &[
     "ads.json",
@@ -68,13 +68,13 @@ impl Reader for Companions {
         let text = |value: &Value| value.as_str().filter(|text| !text.is_empty()).map(str::to_owned);
         let file_name = |value: &Value| text(value).map(|path| base_name(&path).to_owned());
         Ok(match identify(&record) {
-            Some(Companion::Manifest) => Item::Manifest {
+            Some(Companion::Manifest) => Item::Manifest(Manifest {
                 files: items(&record["logical_files"]["conversations.json"]["files"])
                     .filter_map(|file| file_name(file.get("path").unwrap_or(file)))
                     .collect(),
                 essential: true,
                 advice: "import every part of the export in one call, or download it again",
-            },
+            }),
             Some(Companion::FileNames) => Item::FileNotes(
                 (record.as_object().into_iter().flatten())
                     .filter_map(|(entry, name)| {

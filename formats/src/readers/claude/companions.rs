@@ -10,7 +10,9 @@ use crate::json::{has, items};
 use crate::model::push_unless_blank;
 use crate::reader::parse;
 use crate::readers::{is_named, is_under};
-use crate::{Chat, DecodeError, EntryKind, Item, Message, Notices, Part, PartKind, Reader, Role, base_name, time};
+use crate::{
+    Chat, DecodeError, EntryKind, Item, Manifest, Message, Notices, Part, PartKind, Reader, Role, base_name, time,
+};
 
 const DESIGN_CHATS: &str = "Claude design chats";
 
@@ -59,13 +61,13 @@ impl Reader for Companions {
         let record: Value = parse(record)?;
         Ok(match identify(&record).ok_or(DecodeError::NotAChat("it is no project, memory or manifest either"))? {
             // The download links work once and are secret, so only the names leave here.
-            Companion::Manifest => Item::Manifest {
+            Companion::Manifest => Item::Manifest(Manifest {
                 files: items(&record["data_files"])
                     .filter_map(|file| Some(base_name(file["filename"].as_str()?).to_owned()))
                     .collect(),
                 essential: false,
                 advice: "Claude's manifest holds no chats, only links: download the zips that it lists and import those",
-            },
+            }),
             Companion::Project => Item::Chat(project(&record)),
             Companion::Memories => Item::Chat(memories(&record)),
             Companion::DesignChat => Item::Unsupported(DESIGN_CHATS),
