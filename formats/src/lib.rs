@@ -19,6 +19,6 @@ mod tree;
 pub use merge::merge;
 pub use model::{Chat, FileNote, Message, Part, PartKind, Role};
 pub use notice::{Notice, Notices};
-pub use reader::{DecodeError, EntryKind, Item, Manifest, Reader, Record, base_name};
+pub use reader::{Context, DecodeError, EntryKind, Item, Manifest, Reader, Record, base_name};
 pub use readers::{READERS, classify_entry, detect, detect_outline, format_names, reader_named};
 pub use transcript::Turn;

@@ -22,12 +22,21 @@ pub trait Reader: Sync {
     fn detect(&self, outline: &Value) -> bool;
 
     /// Decodes one record. An error costs only that record.
-    fn decode<'a>(&self, record: &'a str, notices: &mut Notices) -> Result<Item<'a>, DecodeError>;
+    fn decode<'a>(&self, record: &'a str, context: &mut Context<'_>) -> Result<Item<'a>, DecodeError>;
 
     /// What an entry of this source's exports is, where its path says so.
     fn classify(&self, _path: &str) -> Option<EntryKind> {
         None
     }
+}
+
+/// What a reader may know, and say, beyond the record.
+#[derive(Debug, Default)]
+pub struct Context<'c> {
+    /// The path of the entry that the record is in, through any archives.
+    pub path: &'c str,
+    /// What was worked around.
+    pub notices: Notices,
 }
 
 /// What an entry's path says about it.
@@ -133,13 +142,13 @@ impl<'b> Record<'b> {
     }
 
     /// Decodes the record. Lone surrogates, which JSON allows and Rust strings do not, become U+FFFD.
-    pub fn decode(&self, reader: &dyn Reader, notices: &mut Notices) -> Result<Item<'_>, DecodeError> {
+    pub fn decode(&self, reader: &dyn Reader, context: &mut Context<'_>) -> Result<Item<'_>, DecodeError> {
         let text = simdutf8::compat::from_utf8(self.bytes)
             .map_err(|error| DecodeError::Encoding { offset: error.valid_up_to() })?;
-        reader.decode(text, notices).or_else(|error| {
+        reader.decode(text, context).or_else(|error| {
             let repaired = self.repaired.get_or_init(|| json::replace_lone_surrogates(text)).as_ref().ok_or(error)?;
-            let item = reader.decode(repaired, notices)?;
-            notices.add(Notice::LoneSurrogate);
+            let item = reader.decode(repaired, context)?;
+            context.notices.add(Notice::LoneSurrogate);
             Ok(item)
         })
     }

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use chatmill_formats::{Chat, DecodeError, FileNote, Item, Manifest, Notices, PartKind, Reader, Record, detect};
+use chatmill_formats::{
+    Chat, Context, DecodeError, FileNote, Item, Manifest, Notices, PartKind, Reader, Record, detect,
+};
 use twox_hash::XxHash3_64;
 
 use super::Prepare;
@@ -76,17 +78,14 @@ impl<P: Prepare> Decoder<P> {
         first: u64,
         frames: Vec<Frame>,
     ) -> Decoded<P::Output> {
-        let mut decoded = Decoded {
-            outcomes: Vec::with_capacity(frames.len()),
-            notices: Notices::default(),
-            dropped: Dropped::new(),
-        };
+        let (mut outcomes, mut dropped) = (Vec::with_capacity(frames.len()), Dropped::new());
+        let mut context = Context { path: &entry.name, notices: Notices::default() };
         for (number, frame) in (first..).zip(frames) {
             if self.cancel.is_cancelled() {
                 break;
             }
             let (offset, len) = (frame.offset, frame.len);
-            let outcome = self.decode_frame(frame, reader, &mut decoded).unwrap_or_else(|(cause, at)| {
+            let outcome = self.decode_frame(frame, reader, &mut context, &mut dropped).unwrap_or_else(|(cause, at)| {
                 let is_record = len > 0;
                 let failure = Failure {
                     record: is_record.then_some(number),
@@ -96,9 +95,9 @@ impl<P: Prepare> Decoder<P> {
                 };
                 Outcome::Failed { failure: Box::new(failure), is_record }
             });
-            decoded.outcomes.push(outcome);
+            outcomes.push(outcome);
         }
-        decoded
+        Decoded { outcomes, notices: context.notices, dropped }
     }
 
     /// The error is the cause, and where it is in the frame.
@@ -106,7 +105,8 @@ impl<P: Prepare> Decoder<P> {
         &mut self,
         frame: Frame,
         mut reader: &'static dyn Reader,
-        decoded: &mut Decoded<P::Output>,
+        context: &mut Context<'_>,
+        dropped: &mut Dropped,
     ) -> Result<Outcome<P::Output>, (String, usize)> {
         let ReadOptions { limits, policy, format, .. } = &*self.options;
         match frame.damage {
@@ -124,12 +124,12 @@ impl<P: Prepare> Decoder<P> {
             None if (frame.bytes.as_ref().len() as u64) < frame.len => return Err(("it is not a chat".to_owned(), 0)),
             None => {}
         }
-        let (record, notices) = (Record::new(frame.bytes.as_ref()), &mut decoded.notices);
-        let item = record.decode(reader, notices).or_else(|error| {
+        let record = Record::new(frame.bytes.as_ref());
+        let item = record.decode(reader, context).or_else(|error| {
             // Exports that were joined into one file need not all come from one source.
             let may_differ = format.is_none() && matches!(error, DecodeError::NotAChat(_));
             reader = may_differ.then(|| detect(frame.bytes.as_ref())).flatten().ok_or(error)?;
-            record.decode(reader, notices)
+            record.decode(reader, context)
         });
         Ok(match item.map_err(|error| explain(&error))? {
             Item::Chat(chat) if chat.messages.len() as u64 > limits.messages => {
@@ -137,7 +137,7 @@ impl<P: Prepare> Decoder<P> {
             }
             Item::Chat(mut chat) => {
                 chat.ensure_source_id();
-                policy.apply(&mut chat, &mut decoded.dropped);
+                policy.apply(&mut chat, dropped);
                 let facts = ChatFacts::of(&chat, reader.name());
                 Outcome::Chat { facts, prepared: (!chat.is_empty()).then(|| self.prepare.prepare(chat)) }
             }

@@ -11,7 +11,7 @@ use crate::error::Inner;
 use crate::{StoreError, schema};
 
 /// Holds a transaction's pages and the hot parts of the indexes.
-const CACHE_KIB: usize = 12 << 10;
+const CACHE_KIB: usize = 8 << 10;
 /// SQLite's write lock has no queue. Waiting writers poll this often, and a busy one pauses for longer than that.
 const POLL: Duration = Duration::from_micros(400);
 const PAUSE: Duration = Duration::from_millis(1);

@@ -6,7 +6,7 @@ use super::SOURCE;
 use crate::json::{has, items};
 use crate::reader::parse;
 use crate::readers::{is_named, is_under};
-use crate::{DecodeError, EntryKind, FileNote, Item, Manifest, Notices, Reader, base_name};
+use crate::{Context, DecodeError, EntryKind, FileNote, Item, Manifest, Reader, base_name};
 
 const NO_CONTENT: &[&str] = &[
     "ads.json",
@@ -63,7 +63,7 @@ impl Reader for Companions {
         identify(outline).is_some()
     }
 
-    fn decode<'a>(&self, record: &'a str, _: &mut Notices) -> Result<Item<'a>, DecodeError> {
+    fn decode<'a>(&self, record: &'a str, _: &mut Context<'_>) -> Result<Item<'a>, DecodeError> {
         let record: Value = parse(record)?;
         let text = |value: &Value| value.as_str().filter(|text| !text.is_empty()).map(str::to_owned);
         let file_name = |value: &Value| text(value).map(|path| base_name(&path).to_owned());

@@ -14,7 +14,7 @@ pub(super) use companions::Companions;
 use crate::json::{has, items};
 use crate::reader::parse;
 use crate::tree::{Link, Tree};
-use crate::{Chat, DecodeError, Item, Notices, Reader};
+use crate::{Chat, Context, DecodeError, Item, Reader};
 
 const SOURCE: &str = "chatgpt";
 
@@ -35,7 +35,8 @@ impl Reader for Chats {
         has(outline, &["mapping"]) && (has_nodes || (has_chat_fields && nodes().next().is_none())) && !is_deepseek
     }
 
-    fn decode<'a>(&self, record: &'a str, notices: &mut Notices) -> Result<Item<'a>, DecodeError> {
+    fn decode<'a>(&self, record: &'a str, context: &mut Context<'_>) -> Result<Item<'a>, DecodeError> {
+        let notices = &mut context.notices;
         let mut wire: wire::Conversation<'a> = parse(record)?;
         if wire.mapping.0.is_none()
             && (wire.title.get().or(wire.id.get()).is_none() || super::belongs_elsewhere(record, self))

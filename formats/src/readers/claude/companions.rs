@@ -11,7 +11,7 @@ use crate::model::push_unless_blank;
 use crate::reader::parse;
 use crate::readers::{is_named, is_under};
 use crate::{
-    Chat, DecodeError, EntryKind, Item, Manifest, Message, Notices, Part, PartKind, Reader, Role, base_name, time,
+    Chat, Context, DecodeError, EntryKind, Item, Manifest, Message, Part, PartKind, Reader, Role, base_name, time,
 };
 
 const DESIGN_CHATS: &str = "Claude design chats";
@@ -57,7 +57,7 @@ impl Reader for Companions {
         identify(outline).is_some()
     }
 
-    fn decode<'a>(&self, record: &'a str, _: &mut Notices) -> Result<Item<'a>, DecodeError> {
+    fn decode<'a>(&self, record: &'a str, _: &mut Context<'_>) -> Result<Item<'a>, DecodeError> {
         let record: Value = parse(record)?;
         Ok(match identify(&record).ok_or(DecodeError::NotAChat("it is no project, memory or manifest either"))? {
             // The download links work once and are secret, so only the names leave here.

@@ -13,7 +13,7 @@ use crate::artifacts::Ancestry;
 use crate::json::has;
 use crate::reader::parse;
 use crate::tree::{Link, Tree};
-use crate::{Chat, DecodeError, Item, Message, Notices, Reader, Role};
+use crate::{Chat, Context, DecodeError, Item, Message, Notices, Reader, Role};
 
 const SOURCE: &str = "claude";
 /// The parent of a chat's first messages.
@@ -31,7 +31,8 @@ impl Reader for Chats {
         has(outline, &["chat_messages"])
     }
 
-    fn decode<'a>(&self, record: &'a str, notices: &mut Notices) -> Result<Item<'a>, DecodeError> {
+    fn decode<'a>(&self, record: &'a str, context: &mut Context<'_>) -> Result<Item<'a>, DecodeError> {
+        let notices = &mut context.notices;
         let mut wire: wire::Conversation<'a> = parse(record)?;
         if wire.chat_messages.is_none() && (wire.uuid.get().is_none() || super::belongs_elsewhere(record, self)) {
             return Err(DecodeError::NotAChat("it has no `chat_messages`"));

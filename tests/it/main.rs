@@ -1,0 +1,3 @@
+//! Tests of the library and the command as their users see them. They form one program, which links once.
+
+mod support;
