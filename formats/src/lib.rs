@@ -5,10 +5,12 @@
 
 mod artifacts;
 mod digest;
+mod embedded;
 pub mod json;
 mod markdown;
 mod merge;
 mod model;
+mod nodes;
 mod notice;
 mod reader;
 mod readers;
@@ -16,6 +18,7 @@ pub mod time;
 mod transcript;
 mod tree;
 
+pub use embedded::EmbeddedFile;
 pub use merge::merge;
 pub use model::{Chat, FileNote, Message, Part, PartKind, Role};
 pub use notice::{Notice, Notices};

@@ -57,18 +57,10 @@ impl<'a> Chat<'a> {
 
     /// The same chat, borrowing nothing.
     pub fn into_owned(self) -> Chat<'static> {
-        let message = |message: Message<'a>| Message {
-            source_id: own(message.source_id),
-            parent: message.parent,
-            role: message.role,
-            created_at: message.created_at,
-            model: message.model.map(own),
-            parts: message.parts.into_iter().map(Part::into_owned).collect(),
-        };
         let Chat { is_document, created_at, revised_at, archived, starred, current_len, .. } = self;
         let [title, summary, project] = [self.title, self.summary, self.project].map(|text| text.map(own));
         let (source, source_id, messages) =
-            (own(self.source), own(self.source_id), self.messages.into_iter().map(message).collect());
+            (own(self.source), own(self.source_id), self.messages.into_iter().map(Message::into_owned).collect());
         Chat {
             source,
             source_id,
@@ -110,6 +102,13 @@ pub struct Message<'a> {
 }
 
 impl Message<'_> {
+    /// The same message, borrowing nothing.
+    pub(crate) fn into_owned(self) -> Message<'static> {
+        let Message { source_id, parent, role, created_at, model, parts } = self;
+        let parts = parts.into_iter().map(Part::into_owned).collect();
+        Message { source_id: own(source_id), parent, role, created_at, model: model.map(own), parts }
+    }
+
     /// Whether the person saw any of it.
     pub fn is_visible(&self) -> bool {
         self.parts.iter().any(Part::is_shown)

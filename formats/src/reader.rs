@@ -37,6 +37,8 @@ pub struct Context<'c> {
     pub path: &'c str,
     /// What was worked around.
     pub notices: Notices,
+    /// The files whose bytes were inside the records, for the caller to take.
+    pub files: Vec<crate::EmbeddedFile>,
 }
 
 /// What an entry's path says about it.
@@ -100,6 +102,14 @@ pub enum DecodeError {
     /// It is well formed, but not what the reader takes.
     #[error("it is not a chat: {0}")]
     NotAChat(&'static str),
+    /// It announces a version of its format that no reader knows.
+    #[error("it is in version {found} of its format, and only version {known} can be read")]
+    Version {
+        /// The version that it names.
+        found: String,
+        /// The version that the reader takes.
+        known: &'static str,
+    },
 }
 
 impl DecodeError {
@@ -107,7 +117,7 @@ impl DecodeError {
     pub fn offset(&self) -> usize {
         match self {
             DecodeError::Encoding { offset } | DecodeError::Syntax { offset, .. } => *offset,
-            DecodeError::NotAChat(_) => 0,
+            DecodeError::NotAChat(_) | DecodeError::Version { .. } => 0,
         }
     }
 

@@ -286,3 +286,47 @@ impl<'de: 'a, 'a, T: Deserialize<'de>> Lenient<'de> for TextOr<'a, T> {
     }
 }
 deserialize_leniently!(['de: 'a, 'a, T: Deserialize<'de>] TextOr<'a, T>);
+
+/// An array, or one string or object in its place. The lone value, which is the usual case, allocates nothing.
+#[derive(Debug, Default)]
+pub(crate) struct OneOrMany<T> {
+    one: Option<T>,
+    many: Vec<T>,
+}
+
+impl<T> IntoIterator for OneOrMany<T> {
+    type Item = T;
+    type IntoIter = std::iter::Chain<std::option::IntoIter<T>, std::vec::IntoIter<T>>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.one.into_iter().chain(self.many)
+    }
+}
+
+impl<'de, T: Lenient<'de> + Deserialize<'de>> Lenient<'de> for OneOrMany<T> {
+    fn text(text: Cow<'de, str>) -> Self {
+        OneOrMany { one: Some(T::text(text)), many: Vec::new() }
+    }
+
+    /// A spreadsheet or a data frame turns an answer such as "42" into a number.
+    fn number(number: f64) -> Self {
+        Self::text(number.to_string().into())
+    }
+
+    fn integer(number: i64) -> Self {
+        Self::text(number.to_string().into())
+    }
+
+    fn flag(flag: bool) -> Self {
+        Self::text(flag.to_string().into())
+    }
+
+    fn list<A: SeqAccess<'de>>(list: A) -> Result<Self, A::Error> {
+        List::list(list).map(|list| OneOrMany { one: None, many: list.0 })
+    }
+
+    fn object<A: MapAccess<'de>>(object: A) -> Result<Self, A::Error> {
+        T::object(object).map(|one| OneOrMany { one: Some(one), many: Vec::new() })
+    }
+}
+deserialize_leniently!(['de, T: Lenient<'de> + Deserialize<'de>] OneOrMany<T>);

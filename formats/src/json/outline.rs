@@ -87,6 +87,11 @@ pub(crate) fn has(outline: &Value, keys: &[&str]) -> bool {
     keys.iter().all(|key| outline.get(key).is_some())
 }
 
+/// Whether an outline is an object with one of `keys`.
+pub(crate) fn has_any(outline: &Value, keys: &[&str]) -> bool {
+    keys.iter().any(|key| outline.get(key).is_some())
+}
+
 /// The elements of an array, or the values of an object.
 pub(crate) fn items(outline: &Value) -> impl Iterator<Item = &Value> {
     outline.as_array().into_iter().flatten().chain(outline.as_object().into_iter().flat_map(Map::values))

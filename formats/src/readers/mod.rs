@@ -1,14 +1,28 @@
 //! Every reader, and how one is chosen.
 
+mod blocks;
 mod chatgpt;
 mod claude;
+mod datasets;
+mod librechat;
+mod markup;
+mod open_webui;
 
 use serde_json::Value;
 
 use crate::{EntryKind, Reader, base_name, json};
 
 /// Every kind of record that can be read.
-pub static READERS: &[&dyn Reader] = &[&chatgpt::Chats, &chatgpt::Companions, &claude::Chats, &claude::Companions];
+pub static READERS: &[&dyn Reader] = &[
+    &chatgpt::Chats,
+    &chatgpt::Companions,
+    &claude::Chats,
+    &claude::Companions,
+    &datasets::Messages,
+    &datasets::ShareGpt,
+    &librechat::Chats,
+    &open_webui::Chats,
+];
 
 /// Most records show what they are within this many bytes.
 const QUICK_LOOK: usize = 8 << 10;

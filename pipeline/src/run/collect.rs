@@ -116,9 +116,12 @@ impl<'r, S: Sink> Collector<'r, S> {
         self.chats.fetch_add(decoded.outcomes.len() as u64, Relaxed);
         for outcome in decoded.outcomes {
             match outcome {
-                Outcome::Chat { facts, prepared } => {
+                Outcome::Chat { facts, prepared, files } => {
                     let written = prepared.map(|chat| self.sink.chat(chat, entry.number)).transpose()?;
                     self.tally.count_chat(facts, written);
+                    for file in files {
+                        self.tally.count_file(file.write(&mut self.sink, entry.number)?);
+                    }
                 }
                 Outcome::FileNotes { source, notes } => {
                     notes.iter().try_for_each(|note| self.sink.note(source, note, entry.number))?;

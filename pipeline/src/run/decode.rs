@@ -8,6 +8,7 @@ use chatmill_formats::{
 use twox_hash::XxHash3_64;
 
 use super::Prepare;
+use super::embedded::Embedded;
 use crate::frame::{Damage, Frame};
 use crate::limits::exceeded;
 use crate::policy::Dropped;
@@ -20,6 +21,7 @@ pub(super) enum Outcome<P> {
     Chat {
         facts: ChatFacts,
         prepared: Option<P>,
+        files: Vec<Embedded>,
     },
     FileNotes {
         source: &'static str,
@@ -79,7 +81,7 @@ impl<P: Prepare> Decoder<P> {
         frames: Vec<Frame>,
     ) -> Decoded<P::Output> {
         let (mut outcomes, mut dropped) = (Vec::with_capacity(frames.len()), Dropped::new());
-        let mut context = Context { path: &entry.name, notices: Notices::default() };
+        let mut context = Context { path: &entry.name, ..Context::default() };
         for (number, frame) in (first..).zip(frames) {
             if self.cancel.is_cancelled() {
                 break;
@@ -131,6 +133,7 @@ impl<P: Prepare> Decoder<P> {
             reader = may_differ.then(|| detect(frame.bytes.as_ref())).flatten().ok_or(error)?;
             record.decode(reader, context)
         });
+        let files = std::mem::take(&mut context.files);
         Ok(match item.map_err(|error| explain(&error))? {
             Item::Chat(chat) if chat.messages.len() as u64 > limits.messages => {
                 return Err((exceeded("the chat", limits.messages, "messages", "messages"), 0));
@@ -138,8 +141,9 @@ impl<P: Prepare> Decoder<P> {
             Item::Chat(mut chat) => {
                 chat.ensure_source_id();
                 policy.apply(&mut chat, dropped);
+                let files = Embedded::select(files, &chat, &self.options, dropped).map_err(|cause| (cause, 0))?;
                 let facts = ChatFacts::of(&chat, reader.name());
-                Outcome::Chat { facts, prepared: (!chat.is_empty()).then(|| self.prepare.prepare(chat)) }
+                Outcome::Chat { facts, files, prepared: (!chat.is_empty()).then(|| self.prepare.prepare(chat)) }
             }
             Item::FileNotes(notes) => Outcome::FileNotes { source: reader.name(), notes },
             Item::Manifest(manifest) => Outcome::Manifest(manifest, XxHash3_64::oneshot(frame.bytes.as_ref())),
@@ -153,6 +157,7 @@ fn explain(error: &DecodeError) -> (String, usize) {
     let advice = match error {
         DecodeError::Encoding { .. } => "; save the file as UTF-8, or import the original download",
         DecodeError::Syntax { .. } => "; mend it there, or import the original download",
+        DecodeError::Version { .. } => "; update chatmill, and import it again",
         DecodeError::NotAChat(_) => "",
     };
     (format!("{error}{advice}"), error.offset())

@@ -5,6 +5,7 @@
 
 mod collect;
 mod decode;
+mod embedded;
 mod sink;
 mod tally;
 
