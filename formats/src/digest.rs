@@ -63,3 +63,18 @@ impl Chat<'_> {
         }
     }
 }
+
+/// An ID made from a label and what `messages` say, whichever model is named for them.
+pub(crate) fn content_id(label: &str, messages: &[crate::Message<'_>]) -> String {
+    let mut fields = Fields(Vec::with_capacity(512));
+    fields.text(Some(label));
+    for message in messages {
+        fields.number(message.created_at);
+        fields.0.push(message.role as u8);
+        for part in &message.parts {
+            fields.text(Some(&part.text));
+            fields.text(part.reference.as_deref());
+        }
+    }
+    format!("{:032x}", XxHash3_128::oneshot(&fields.0))
+}

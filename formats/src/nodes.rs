@@ -21,6 +21,8 @@ pub(crate) enum Parent<'a> {
 
 /// Which branch is current. Where an ID is missing or names no message, the newest leaf is.
 pub(crate) enum Leaf<'n> {
+    /// The one that ends at this message.
+    At(Option<&'n str>),
     /// The one through this message, and then each latest reply.
     Below(Option<&'n str>),
     /// The one that takes the latest sibling at every fork.
@@ -67,6 +69,7 @@ impl<'a> Nodes<'a> {
         let parents: Vec<Option<usize>> = parents.iter().enumerate().map(resolve).collect();
         let find = |id: Option<&str>| index.get(id?).copied();
         let leaf = match leaf {
+            Leaf::At(id) => find(id),
             Leaf::Below(id) => find(id).and_then(|start| descend(&messages, &parents, Some(start))),
             Leaf::LatestSiblings => descend(&messages, &parents, None),
         };

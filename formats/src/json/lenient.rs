@@ -172,6 +172,18 @@ impl<'de> Lenient<'de> for Time {
     fn number(number: f64) -> Self {
         Time(time::from_epoch(number))
     }
+
+    /// MongoDB wraps a time, as in `{"$date": {"$numberLong": "…"}}`.
+    fn object<A: MapAccess<'de>>(mut object: A) -> Result<Self, A::Error> {
+        let mut time = None;
+        while let Some(key) = object.next_key::<Text<'de>>()? {
+            match &*key {
+                "$date" | "$numberLong" => time = object.next_value::<Time>()?.0,
+                _ => _ = object.next_value::<IgnoredAny>()?,
+            }
+        }
+        Ok(Time(time))
+    }
 }
 deserialize_leniently!(['de] Time);
 

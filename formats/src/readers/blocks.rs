@@ -6,10 +6,11 @@ use std::borrow::Cow;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use super::search::push_citation;
 use crate::json::lenient::{Object, Objects, OneOrMany, Text, TextOr};
 use crate::json::{Placed, canonical, string_or_canonical};
 use crate::model::push_unless_blank;
-use crate::{Context, Part, PartKind, markdown};
+use crate::{Context, Part, PartKind};
 
 pub(super) type Content<'a> = OneOrMany<TextOr<'a, Placed<'a, Box<Block<'a>>>>>;
 
@@ -197,17 +198,4 @@ pub(super) fn instructions<'a>(texts: impl IntoIterator<Item = (&'static str, Te
         Some(Part::new(PartKind::Context, text.take_filled()?).named(Some(name.into())))
     };
     texts.into_iter().filter_map(part).collect()
-}
-
-/// Lists a source of an answer, unless it has just been listed. Only a web address is kept as its URL.
-pub(super) fn push_citation<'a>(parts: &mut Vec<Part<'a>>, name: Option<Cow<'a, str>>, url: Option<Cow<'a, str>>) {
-    /// Looking further back would make a hostile list quadratic.
-    const RECENT: usize = 256;
-    let reference = url.filter(|url| markdown::is_web_url(url));
-    let is_same = |part: &Part<'_>| {
-        part.kind == PartKind::Citation && part.reference == reference && (reference.is_some() || part.name == name)
-    };
-    if (name.is_some() || reference.is_some()) && !parts.iter().rev().take(RECENT).any(is_same) {
-        parts.push(Part { name, reference, ..Part::new(PartKind::Citation, "") });
-    }
 }

@@ -7,6 +7,9 @@ use memchr::memmem::Finder;
 use crate::model::push_unless_blank;
 use crate::{Part, PartKind};
 
+/// A look that finds nothing may have read to the end, so hostile text gets only this many.
+const MAX_MISSES: usize = 256;
+
 /// An element of an answer.
 pub(super) struct Element<'t> {
     attributes: &'t str,
@@ -45,8 +48,6 @@ pub(super) fn push_split<'a>(
     parts: &mut Vec<Part<'a>>,
     mut read: impl FnMut(&str) -> Option<(Vec<Part<'a>>, &str)>,
 ) {
-    /// A look that finds nothing may have read to the end, so hostile text gets only this many.
-    const MAX_MISSES: usize = 256;
     let prose = |text: &str| Part::new(PartKind::Text, text.to_owned());
     let (mut done, mut misses, mut code) = (0, 0, Code::default());
     for at in sign.find_iter(text.as_bytes()) {
@@ -65,16 +66,36 @@ pub(super) fn push_split<'a>(
     push_unless_blank(parts, if done == 0 { Part::new(PartKind::Text, text) } else { prose(&text[done..]) });
 }
 
+/// The text with something else wherever `sign` stands outside code and `write` takes what begins there.
+///
+/// `write` adds the replacement to the text so far, and returns the text after what it replaced.
+pub(super) fn replace<'a>(
+    text: Cow<'a, str>,
+    sign: &Finder<'_>,
+    mut write: impl for<'t> FnMut(&'t str, &mut String) -> Option<&'t str>,
+) -> Cow<'a, str> {
+    let (mut replaced, mut done, mut misses, mut code) = (String::new(), 0, 0, Code::default());
+    for at in sign.find_iter(text.as_bytes()) {
+        if at >= done && misses < MAX_MISSES && !code.contains(&text, at) {
+            replaced.push_str(&text[done..at]);
+            let after = write(&text[at..], &mut replaced);
+            misses += usize::from(after.is_none());
+            done = after.map_or(at, |after| text.len() - after.len());
+        }
+    }
+    if done == 0 { text } else { Cow::Owned(replaced + &text[done..]) }
+}
+
 /// Tells whether places in Markdown, asked for in order, are between backticks.
 #[derive(Default)]
-pub(super) struct Code {
+struct Code {
     seen: usize,
     /// The length of the run of backticks that is open.
     open: usize,
 }
 
 impl Code {
-    pub fn contains(&mut self, text: &str, at: usize) -> bool {
+    fn contains(&mut self, text: &str, at: usize) -> bool {
         let mut rest = text.as_bytes().get(self.seen..at).unwrap_or_default();
         while let Some(found) = memchr::memchr2(b'`', b'\n', rest) {
             let run = rest[found..].iter().take_while(|byte| **byte == b'`').count();

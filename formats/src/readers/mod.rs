@@ -1,12 +1,17 @@
 //! Every reader, and how one is chosen.
 
+mod aistudio;
 mod blocks;
 mod chatgpt;
 mod claude;
 mod datasets;
+mod deepseek;
+mod gemini_workspace;
+mod grok;
 mod librechat;
 mod markup;
 mod open_webui;
+mod search;
 
 use serde_json::Value;
 
@@ -22,6 +27,11 @@ pub static READERS: &[&dyn Reader] = &[
     &datasets::ShareGpt,
     &librechat::Chats,
     &open_webui::Chats,
+    &grok::Chats,
+    &deepseek::Chats,
+    &deepseek::Companions,
+    &gemini_workspace::Chats,
+    &aistudio::Chats,
 ];
 
 /// Most records show what they are within this many bytes.

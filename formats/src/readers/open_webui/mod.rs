@@ -8,8 +8,9 @@ use std::borrow::Cow;
 use foldhash::HashMap;
 use serde_json::Value;
 
-use super::blocks::{Blocks, error, instructions, push_citation};
+use super::blocks::{Blocks, error, instructions};
 use super::datasets::speaker;
+use super::search::push_citation;
 use crate::json::lenient::{Object, Objects, Text, TextOr};
 use crate::json::{has, has_any, items};
 use crate::model::push_unless_blank;
