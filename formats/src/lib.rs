@@ -17,6 +17,7 @@ mod readers;
 pub mod time;
 mod transcript;
 mod tree;
+pub mod writers;
 
 pub use embedded::EmbeddedFile;
 pub use merge::merge;

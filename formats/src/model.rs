@@ -4,6 +4,9 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
+/// The name of a context part that holds what the person told the model to do in every chat.
+pub(crate) const CUSTOM_INSTRUCTIONS: &str = "Custom instructions";
+
 /// One conversation. Text borrows from the record that it was decoded from wherever it can.
 ///
 /// [`messages`](Self::messages) starts with the current branch, root first. Other branches follow, each message

@@ -43,6 +43,10 @@ impl Engine {
         self.0.pool.spawn_fifo(job);
     }
 
+    pub(crate) fn threads(&self) -> usize {
+        self.0.pool.current_num_threads()
+    }
+
     pub(crate) fn join(&self) -> Share {
         self.0.runs.fetch_add(1, Relaxed);
         Share { engine: self.clone(), held: Arc::default() }

@@ -82,12 +82,14 @@ impl<'a> Import<'a> {
     }
 }
 
-/// A store's file and the two that SQLite keeps beside it.
 fn files_of(store: Option<&Store>) -> Vec<PathBuf> {
-    let with_suffix =
-        |path: &Path, suffix: &str| PathBuf::from_iter([[path.as_os_str(), suffix.as_ref()].join("".as_ref())]);
     let path = store.and_then(|store| store.path().canonicalize().ok());
-    path.iter().flat_map(|path| ["", "-wal", "-shm"].map(|suffix| with_suffix(path, suffix))).collect()
+    path.iter().flat_map(|path| files_beside(path)).collect()
+}
+
+/// A store's file and the two that SQLite keeps beside it.
+pub(crate) fn files_beside(path: &Path) -> [PathBuf; 3] {
+    ["", "-wal", "-shm"].map(|suffix| [path.as_os_str(), suffix.as_ref()].join("".as_ref()).into())
 }
 
 /// Each clone starts with empty buffers.

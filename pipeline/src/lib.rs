@@ -5,6 +5,7 @@
 
 mod engine;
 mod error;
+mod export;
 #[doc(hidden)]
 pub mod frame;
 mod import;
@@ -17,6 +18,7 @@ mod walk;
 
 pub use engine::{Cancel, Engine};
 pub use error::Error;
+pub use export::{Convert, Destination, Existing, Export, ExportCounts, ExportReport, OutputError};
 pub use import::Import;
 pub use input::{Input, ReadOptions};
 pub use limits::Limits;

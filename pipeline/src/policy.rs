@@ -73,6 +73,15 @@ pub struct Policy {
 /// How much a policy dropped, by the name of the content or `branches`.
 pub(crate) type Dropped = BTreeMap<&'static str, u64>;
 
+/// The kind, message and count of a warning for each thing that was dropped.
+pub(crate) fn describe_dropped(dropped: &Dropped) -> impl Iterator<Item = (String, String, u64)> {
+    dropped.iter().map(|(&content, &count)| {
+        let what =
+            if content == "branches" { "messages on other branches".to_owned() } else { format!("parts ({content})") };
+        (format!("dropped_{content}"), format!("{what} dropped as asked"), count)
+    })
+}
+
 impl Policy {
     pub(crate) fn drops_files(&self) -> bool {
         self.drop.contains(&Content::Files) || self.drop.contains(&Content::Attachments)

@@ -36,6 +36,7 @@ impl Failed {
         if out.is_json && !matches!(self, Failed::Output(_)) {
             let mut value = match self {
                 Failed::Run(Error::NothingRead(report)) => json!(report),
+                Failed::Run(Error::NothingToWrite(report)) => json!(report),
                 _ => json!({}),
             };
             value["error"] = json!({"message": self.to_string()});

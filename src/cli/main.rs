@@ -7,6 +7,7 @@ mod human;
 mod output;
 mod read_args;
 mod report;
+mod write_args;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -37,6 +38,8 @@ enum Command {
     List(list::Args),
     Show(show::Args),
     Attachment(attachment::Args),
+    Export(export::Args),
+    Convert(convert::Args),
     Stats(stats::Args),
     Imports(imports::Args),
     Undo(undo::Args),
@@ -52,6 +55,8 @@ fn main() -> ExitCode {
         Command::List(args) => args.run(&mut context),
         Command::Show(args) => args.run(&mut context),
         Command::Attachment(args) => args.run(&mut context),
+        Command::Export(args) => args.run(&mut context),
+        Command::Convert(args) => args.run(&mut context),
         Command::Stats(args) => args.run(&mut context),
         Command::Imports(args) => args.run(&mut context),
         Command::Undo(args) => args.run(&mut context),

@@ -110,7 +110,7 @@ fn is_active(c: char) -> bool {
 }
 
 /// The text with every character that a terminal would act on spelled out.
-fn inert(text: &str) -> Cow<'_, str> {
+pub fn inert(text: &str) -> Cow<'_, str> {
     if !text.contains(is_active) {
         return Cow::Borrowed(text);
     }

@@ -17,17 +17,30 @@ pub struct ReadArgs {
     /// Read chats as this source's, instead of detecting it
     #[arg(long, value_name = "NAME", ignore_case = true, value_parser = PossibleValuesParser::new(format_names()))]
     format: Option<String>,
+    #[command(flatten)]
+    policy: PolicyArgs,
+    /// Decode on this many threads [default: one per core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+    #[command(flatten)]
+    limits: LimitArgs,
+}
+
+#[derive(clap::Args)]
+pub struct PolicyArgs {
     /// Keep every branch, or only the one that the source shows
     #[arg(long, default_value = "all", value_parser = ["all", "current"])]
     branches: String,
     /// Leave out these kinds of content; `files` is only the bytes of attachments
     #[arg(long, value_name = "KIND,...", value_delimiter = ',', ignore_case = true, value_parser = content_parser())]
     drop: Vec<Content>,
-    /// Decode on this many threads [default: one per core]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
-    threads: Option<u16>,
-    #[command(flatten)]
-    limits: LimitArgs,
+}
+
+impl PolicyArgs {
+    pub fn policy(&self) -> Policy {
+        let branches = if self.branches == "current" { Branches::Current } else { Branches::All };
+        Policy { branches, drop: self.drop.clone() }
+    }
 }
 
 #[derive(clap::Args)]
@@ -80,10 +93,9 @@ impl ReadArgs {
 
     pub fn options(&self) -> ReadOptions {
         let (args, default) = (&self.limits, Limits::default());
-        let branches = if self.branches == "current" { Branches::Current } else { Branches::All };
         ReadOptions {
             format: self.format.clone(),
-            policy: Policy { branches, drop: self.drop.clone() },
+            policy: self.policy.policy(),
             limits: Limits {
                 record_bytes: args.max_record_bytes.unwrap_or(default.record_bytes),
                 messages: args.max_messages,

@@ -2,7 +2,7 @@
 
 use std::io::IsTerminal;
 
-use chatmill::{ChatCounts, Progress, Report};
+use chatmill::{ChatCounts, Failure, Progress, Report, Unread, Warning};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::context::Status;
@@ -49,19 +49,23 @@ pub fn chat_counts(chats: &ChatCounts) -> String {
 
 /// Prints what was left out or went wrong, and returns the status that this makes.
 pub fn print_problems(report: &Report) -> Status {
-    for warning in &report.warnings {
-        notify(&format!("warning: {} × {}", human::number(warning.count), one_line(&warning.message)));
-    }
-    let unread = report.unread.iter().map(|unread| format!("{}: {}", unread.file, unread.content));
-    print_some("not saved", unread, report.unread.len() as u64);
-    print_some("failed", report.failures.iter().map(ToString::to_string), report.failure_count);
+    print_details(&report.warnings, &report.unread, &report.failures, report.failure_count);
     if report.cancelled {
         notify("stopped early; run the same command again to finish");
     }
     if report.is_complete() { Status::Done } else { Status::Partial }
 }
 
-fn print_some(label: &str, lines: impl Iterator<Item = String>, total: u64) {
+pub fn print_details(warnings: &[Warning], unread: &[Unread], failures: &[Failure], failure_count: u64) {
+    for warning in warnings {
+        notify(&format!("warning: {} × {}", human::number(warning.count), one_line(&warning.message)));
+    }
+    let lines = unread.iter().map(|unread| format!("{}: {}", unread.file, unread.content));
+    print_some("not saved", lines, unread.len() as u64);
+    print_some("failed", failures.iter().map(ToString::to_string), failure_count);
+}
+
+pub fn print_some(label: &str, lines: impl Iterator<Item = String>, total: u64) {
     lines.take(MAX_PRINTED).for_each(|line| notify(&format!("{label}: {}", one_line(&line))));
     if total > MAX_PRINTED as u64 {
         notify(&format!("{label}: more, of which --json lists up to {}", Report::MAX_LISTED));

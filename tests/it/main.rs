@@ -1,3 +1,5 @@
 //! Tests of the library and the command as their users see them. They form one program, which links once.
 
+mod export_runs;
+mod export_tables;
 mod support;

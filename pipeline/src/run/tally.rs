@@ -9,7 +9,7 @@ use twox_hash::XxHash3_64;
 
 use super::decode::ChatFacts;
 use super::no_chats_in;
-use crate::policy::Dropped;
+use crate::policy::{Dropped, describe_dropped};
 use crate::walk::Verdict;
 use crate::{EntryCounts, Error, Failure, FileCounts, Report, Unread, Warning};
 
@@ -120,14 +120,7 @@ impl Tally {
 
     pub fn add_warnings(&mut self, notices: &Notices, dropped: &Dropped) {
         notices.iter().for_each(|(notice, count)| self.warn(notice.kind(), &notice.message(), count));
-        for (content, count) in dropped {
-            let what = if *content == "branches" {
-                "messages on other branches".to_owned()
-            } else {
-                format!("parts ({content})")
-            };
-            self.warn(&format!("dropped_{content}"), &format!("{what} dropped as asked"), *count);
-        }
+        describe_dropped(dropped).for_each(|(kind, message, count)| self.warn(&kind, &message, count));
     }
 
     fn warn(&mut self, kind: &str, message: &str, count: u64) {

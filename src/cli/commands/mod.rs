@@ -2,6 +2,8 @@
 
 pub mod attachment;
 pub mod check;
+pub mod convert;
+pub mod export;
 pub mod import;
 pub mod imports;
 pub mod list;

@@ -76,17 +76,20 @@ pub(crate) fn summary(connection: &Connection, id: ChatId) -> Inner<ChatSummary>
     Ok(summary.optional()?.ok_or(StoreError::NoSuchChat(id))?)
 }
 
+pub(super) fn page_of_ids(connection: &Connection, filter: &Filter, page: Page) -> Inner<Vec<ChatId>> {
+    let (condition, values) = filter.to_sql();
+    let [limit, offset] = [page.limit, page.offset].map(|number| i64::try_from(number).unwrap_or(i64::MAX));
+    let mut select = connection.prepare_cached(&format!(
+        "SELECT c.id FROM chat c WHERE {condition} ORDER BY c.updated_at DESC, c.id DESC LIMIT {limit} OFFSET {offset}"
+    ))?;
+    Ok(select.query_map(params_from_iter(values), |row| row.get(0).map(ChatId))?.collect::<rusqlite::Result<_>>()?)
+}
+
 impl Store {
     /// One page of the chats that pass `filter`, most recently updated first.
     pub fn list(&self, filter: &Filter, page: Page) -> Result<Vec<ChatSummary>> {
         self.read(|connection| {
-            let (condition, values) = filter.to_sql();
-            let [limit, offset] = [page.limit, page.offset].map(|number| i64::try_from(number).unwrap_or(i64::MAX));
-            let mut select = connection.prepare_cached(&format!(
-                "SELECT c.id FROM chat c WHERE {condition} ORDER BY c.updated_at DESC, c.id DESC LIMIT {limit} OFFSET {offset}"
-            ))?;
-            let ids = select.query_map(params_from_iter(values), |row| row.get(0).map(ChatId))?;
-            ids.map(|id| summary(connection, id?)).collect()
+            page_of_ids(connection, filter, page)?.into_iter().map(|id| summary(connection, id)).collect()
         })
     }
 

@@ -1,6 +1,7 @@
 //! Everything that reads a store, apart from search.
 
 mod chat;
+mod export;
 mod files;
 mod filter;
 mod list;

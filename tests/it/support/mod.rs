@@ -1,7 +1,9 @@
 //! A scratch store to import into, and small exports to import.
 
 pub mod archives;
+pub mod awkward;
 pub mod exports;
+pub mod outputs;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};

@@ -8,12 +8,11 @@ use super::{canvas, markers, wire};
 use crate::artifacts::{Ancestry, Replay};
 use crate::json::lenient::TextOr;
 use crate::json::{canonical, replace_lone_surrogates};
-use crate::model::push_unless_blank;
+use crate::model::{CUSTOM_INSTRUCTIONS, push_unless_blank};
 use crate::{Message, Notices, Part, PartKind, Role};
 
 /// The "tool" under whose name the first reasoning models' thinking was stored.
 const THINKING_TOOL: &str = "a8km123";
-const CUSTOM_INSTRUCTIONS: &str = "Custom instructions";
 
 /// What converting the messages of one chat shares.
 pub(super) struct Converter<'a, 'n> {

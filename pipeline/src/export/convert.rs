@@ -1,0 +1,138 @@
+//! Converts inputs to another format as they are read.
+
+use std::time::Instant;
+
+use chatmill_formats::writers::{Labels, Writer};
+use chatmill_formats::{Chat, FileNote};
+use chatmill_store::{ImportId, Outcome, Written};
+
+use super::joined::{Joined, Location, Record};
+use super::ledger::{Ledger, Stamp};
+use super::{Destination, ExportReport, OutputError, find_writer};
+use crate::input::Source;
+use crate::run::{Prepare, Run, Sink};
+use crate::{Cancel, Engine, Error, Input, Progress, ReadOptions, Report};
+
+/// One conversion, from its inputs to its report. It needs no store.
+#[must_use = "a conversion does nothing until it is run"]
+pub struct Convert<'a> {
+    run: Run<'a>,
+    target: String,
+}
+
+impl<'a> Convert<'a> {
+    /// A conversion of `inputs`, in order, to the target called `target`.
+    pub fn new(inputs: impl IntoIterator<Item = Input<'a>>, target: impl Into<String>) -> Convert<'a> {
+        Convert { run: Run::new(inputs.into_iter().collect()), target: target.into() }
+    }
+
+    /// Says how to read the inputs, as for an import.
+    pub fn options(self, options: ReadOptions) -> Self {
+        Convert { run: Run { options, ..self.run }, ..self }
+    }
+
+    /// Uses an engine's threads and memory instead of starting its own.
+    pub fn engine(self, engine: &Engine) -> Self {
+        Convert { run: Run { engine: Some(engine.clone()), ..self.run }, ..self }
+    }
+
+    /// Lets another thread stop the conversion, which then fails with [`Error::Cancelled`].
+    pub fn cancel(self, cancel: &Cancel) -> Self {
+        Convert { run: Run { cancel: cancel.clone(), ..self.run }, ..self }
+    }
+
+    /// Calls `on_progress` on the calling thread while the inputs are read.
+    pub fn on_progress(self, on_progress: impl FnMut(Progress) + 'a) -> Self {
+        Convert { run: Run { on_progress: Some(Box::new(on_progress)), ..self.run }, ..self }
+    }
+
+    /// Runs the conversion. After an error, a path is as it was before.
+    ///
+    /// A record that cannot be read is listed in the report and costs no other.
+    pub fn run(self, mut destination: Destination<'_>) -> Result<ExportReport, Error> {
+        let (started, writer) = (Instant::now(), find_writer(&self.target)?);
+        for input in &self.run.inputs {
+            if let Source::Path(path) = &input.source {
+                destination = destination.protect(path);
+            }
+        }
+        let report = to_file(self.run, writer, destination)?;
+        Ok(ExportReport { seconds: started.elapsed().as_secs_f64(), ..report })
+    }
+}
+
+fn to_file(run: Run<'_>, writer: &'static dyn Writer, destination: Destination<'_>) -> Result<ExportReport, Error> {
+    let (mut joined, mut ledger) = (Joined::open(writer, destination)?, Ledger::default());
+    let read = run.into_sink(ToFile { writer, joined: &mut joined, ledger: &mut ledger }, &[])?;
+    if read.cancelled {
+        return Err(Error::Cancelled);
+    }
+    let mut report = ExportReport::after_reading(read);
+    let (losses, has_waste) = ledger.account(joined.stream().is_some(), &mut report);
+    report.conclude(&losses)?;
+    if has_waste {
+        joined = joined.keep_only(ledger.kept())?;
+    }
+    joined.finish(&mut report)?;
+    Ok(report)
+}
+
+#[derive(Clone)]
+struct Render(&'static dyn Writer);
+
+impl Prepare for Render {
+    type Output = (Stamp, Record);
+
+    fn prepare(&mut self, chat: Chat<'_>) -> Self::Output {
+        let record = Record::of(self.0, &chat, &Labels::default());
+        (Stamp::of(&chat, &record), record)
+    }
+}
+
+struct ToFile<'s, 'a> {
+    writer: &'static dyn Writer,
+    joined: &'s mut Joined<'a>,
+    ledger: &'s mut Ledger,
+}
+
+/// One file holds no attachments. The writer counts them where chats refer to them, so none counts as missing.
+impl Sink for ToFile<'_, '_> {
+    type Prepare = Render;
+
+    fn preparer(&self) -> Render {
+        Render(self.writer)
+    }
+
+    fn chat(&mut self, (stamp, record): (Stamp, Record), entry: u64) -> Result<Written, Error> {
+        let location = if self.ledger.wants(&stamp) { self.joined.push(&record.bytes)? } else { Location::default() };
+        self.ledger.add(stamp, entry, location, record.losses);
+        Ok(Outcome::Added.into())
+    }
+
+    fn begin_file(&mut self, _: &FileNote, _: u64) -> Result<bool, Error> {
+        Ok(false)
+    }
+
+    fn end_file(&mut self, _: bool) -> Result<bool, Error> {
+        Ok(false)
+    }
+
+    fn has_file(&mut self, _: &str) -> Result<bool, Error> {
+        Ok(true)
+    }
+
+    fn withdraw(&mut self, first_entry: u64) -> Result<(), Error> {
+        match (self.ledger.withdraw(first_entry), self.joined.stream()) {
+            (true, Some(stream)) => Err(OutputError::Tainted(stream.to_owned()).into()),
+            _ => Ok(()),
+        }
+    }
+
+    fn pause(&mut self) -> Result<(), Error> {
+        Ok(self.joined.flush()?)
+    }
+
+    fn finish(self, _: &mut Report, _: bool) -> Result<Option<ImportId>, Error> {
+        Ok(None)
+    }
+}

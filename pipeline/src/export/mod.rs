@@ -1,0 +1,24 @@
+//! Writes chats in another format: [`Export`] from a store, and [`Convert`] from any input.
+//!
+//! The pool renders each chat, and one thread joins the results in order. Nothing appears at the destination until
+//! all of it is there.
+
+mod convert;
+mod destination;
+mod from_store;
+mod joined;
+mod ledger;
+mod outlet;
+mod report;
+
+use chatmill_formats::writers::{Writer, writer_named};
+
+pub use self::convert::Convert;
+pub use self::destination::{Destination, Existing, OutputError};
+pub use self::from_store::Export;
+pub use self::report::{ExportCounts, ExportReport};
+use crate::Error;
+
+fn find_writer(name: &str) -> Result<&'static dyn Writer, Error> {
+    writer_named(name).ok_or_else(|| Error::UnknownTarget(name.to_owned()))
+}
