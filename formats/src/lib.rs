@@ -4,6 +4,8 @@
 //! [`READERS`].
 
 mod artifacts;
+mod csv;
+mod dates;
 mod digest;
 mod embedded;
 pub mod json;
@@ -14,15 +16,19 @@ mod nodes;
 mod notice;
 mod reader;
 mod readers;
+mod spread;
 pub mod time;
 mod transcript;
 mod tree;
 pub mod writers;
 
+pub use csv::RowScanner;
+pub use dates::{DateOptions, DateOrder, TimeZone};
 pub use embedded::EmbeddedFile;
 pub use merge::merge;
 pub use model::{Chat, FileNote, Message, Part, PartKind, Role};
 pub use notice::{Notice, Notices};
 pub use reader::{Context, DecodeError, EntryKind, Item, Manifest, Reader, Record, base_name};
-pub use readers::{READERS, classify_entry, detect, detect_outline, format_names, reader_named};
+pub use readers::{READERS, classify_entry, detect, detect_outline, detect_text, format_names, reader_named};
+pub use spread::{Assembler, Cut, Group, Grouped, Grouper};
 pub use transcript::Turn;

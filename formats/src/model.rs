@@ -243,7 +243,7 @@ impl<'a> Part<'a> {
     }
 }
 
-fn own(text: Cow<'_, str>) -> Cow<'static, str> {
+pub(crate) fn own(text: Cow<'_, str>) -> Cow<'static, str> {
     Cow::Owned(text.into_owned())
 }
 

@@ -15,6 +15,10 @@ pub enum Notice {
     LoneSurrogate,
     /// An edit to an artifact could not be applied.
     EditNotReplayed,
+    /// A log ends in the middle of a line.
+    UnfinishedLine,
+    /// A record of the kind described here is no part of any chat.
+    Skipped(&'static str),
 }
 
 impl Notice {
@@ -26,6 +30,8 @@ impl Notice {
             Notice::DanglingParent => "dangling_parent",
             Notice::LoneSurrogate => "lone_surrogate",
             Notice::EditNotReplayed => "edit_not_replayed",
+            Notice::UnfinishedLine => "unfinished_line",
+            Notice::Skipped(_) => "skipped_records",
         }
     }
 
@@ -37,6 +43,8 @@ impl Notice {
             Notice::DanglingParent => "messages whose parent is missing from the export",
             Notice::LoneSurrogate => "records with half a surrogate pair, stored as U+FFFD",
             Notice::EditNotReplayed => "artifact edits that could not be applied, kept as tool calls",
+            Notice::UnfinishedLine => "transcripts whose last line is half written; import them again once it is whole",
+            Notice::Skipped(what) => return format!("records left out: {what}"),
         }
         .to_owned()
     }

@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::{Chat, FileNote, Notice, Notices, json};
+use crate::{Assembler, Chat, Cut, DateOptions, FileNote, Grouper, Notice, Notices, json};
 
 /// One kind of record that exports contain.
 pub trait Reader: Sync {
@@ -21,8 +21,21 @@ pub trait Reader: Sync {
     /// record.
     fn detect(&self, outline: &Value) -> bool;
 
-    /// Decodes one record. An error costs only that record.
-    fn decode<'a>(&self, record: &'a str, context: &mut Context<'_>) -> Result<Item<'a>, DecodeError>;
+    /// How to cut an entry that is not JSON and begins with `head`, if it is of this kind.
+    fn detect_text(&self, _head: &[u8]) -> Option<Cut> {
+        None
+    }
+
+    /// Decodes one record that stands alone. An error costs only that record.
+    fn decode<'a>(&self, _record: &'a str, _context: &mut Context<'_>) -> Result<Item<'a>, DecodeError> {
+        Err(DecodeError::NotAChat("it is only a piece of one, so import it in a file of its own kind"))
+    }
+
+    /// What sorts an entry's records into chats, if a chat is spread over many. Such records are not
+    /// [decoded](Self::decode) one by one.
+    fn grouper(&self, _cut: Cut) -> Option<Box<dyn Grouper>> {
+        None
+    }
 
     /// What an entry of this source's exports is, where its path says so.
     fn classify(&self, _path: &str) -> Option<EntryKind> {
@@ -35,6 +48,8 @@ pub trait Reader: Sync {
 pub struct Context<'c> {
     /// The path of the entry that the record is in, through any archives.
     pub path: &'c str,
+    /// What settles ambiguous dates.
+    pub dates: DateOptions,
     /// What was worked around.
     pub notices: Notices,
     /// The files whose bytes were inside the records, for the caller to take.
@@ -50,6 +65,8 @@ pub enum EntryKind {
     NoContent,
     /// The content named here, which no reader takes yet.
     Unsupported(&'static str),
+    /// What is described here, which people mistake for their chats.
+    Mistaken(&'static str),
     /// The bytes of an attachment, whatever they look like.
     File(FileNote),
     /// The bytes of an attachment, unless they turn out to be an archive or JSON.
@@ -110,6 +127,9 @@ pub enum DecodeError {
         /// The version that the reader takes.
         known: &'static str,
     },
+    /// It is what the reader takes, but malformed. The text gives the cause and the next step.
+    #[error("{0}")]
+    Malformed(&'static str),
 }
 
 impl DecodeError {
@@ -117,7 +137,7 @@ impl DecodeError {
     pub fn offset(&self) -> usize {
         match self {
             DecodeError::Encoding { offset } | DecodeError::Syntax { offset, .. } => *offset,
-            DecodeError::NotAChat(_) | DecodeError::Version { .. } => 0,
+            DecodeError::NotAChat(_) | DecodeError::Version { .. } | DecodeError::Malformed(_) => 0,
         }
     }
 
@@ -139,6 +159,11 @@ pub(crate) fn parse<'a, T: Deserialize<'a>>(record: &'a str) -> Result<T, Decode
     serde_json::from_str(record).map_err(|error| DecodeError::syntax(&error, record.as_bytes()))
 }
 
+/// A record as text.
+pub(crate) fn utf8(record: &[u8]) -> Result<&str, DecodeError> {
+    simdutf8::compat::from_utf8(record).map_err(|error| DecodeError::Encoding { offset: error.valid_up_to() })
+}
+
 /// The bytes of one record, which the decoded item borrows.
 pub struct Record<'b> {
     bytes: &'b [u8],
@@ -153,11 +178,23 @@ impl<'b> Record<'b> {
 
     /// Decodes the record. Lone surrogates, which JSON allows and Rust strings do not, become U+FFFD.
     pub fn decode(&self, reader: &dyn Reader, context: &mut Context<'_>) -> Result<Item<'_>, DecodeError> {
-        let text = simdutf8::compat::from_utf8(self.bytes)
-            .map_err(|error| DecodeError::Encoding { offset: error.valid_up_to() })?;
-        reader.decode(text, context).or_else(|error| {
+        self.read(context, |text, context| reader.decode(text, context))
+    }
+
+    /// Hands the record to an assembler, mended in the same way.
+    pub fn add_to(&self, assembler: &mut dyn Assembler, context: &mut Context<'_>) -> Result<(), DecodeError> {
+        self.read(context, |text, context| assembler.add(text, context))
+    }
+
+    fn read<'s, T>(
+        &'s self,
+        context: &mut Context<'_>,
+        mut read: impl FnMut(&'s str, &mut Context<'_>) -> Result<T, DecodeError>,
+    ) -> Result<T, DecodeError> {
+        let text = utf8(self.bytes)?;
+        read(text, context).or_else(|error| {
             let repaired = self.repaired.get_or_init(|| json::replace_lone_surrogates(text)).as_ref().ok_or(error)?;
-            let item = reader.decode(repaired, context)?;
+            let item = read(repaired, context)?;
             context.notices.add(Notice::LoneSurrogate);
             Ok(item)
         })

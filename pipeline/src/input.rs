@@ -3,6 +3,8 @@
 use std::io::Read;
 use std::path::PathBuf;
 
+use chatmill_formats::DateOptions;
+
 use crate::{Limits, Policy};
 
 /// An export, or a part of one. Its content decides how it is read, not its name.
@@ -41,6 +43,8 @@ pub struct ReadOptions {
     pub policy: Policy,
     /// What to refuse.
     pub limits: Limits,
+    /// What settles the dates and zones that an export leaves open.
+    pub dates: DateOptions,
     /// Maps plain files into memory, which is a little faster. If another program shortens a file while it is
     /// mapped, the process is killed, so a service should leave this off.
     pub map_files: bool,

@@ -5,6 +5,8 @@
 pub struct Limits {
     /// Bytes of one record, which is usually one chat. A larger one is skipped.
     pub record_bytes: u64,
+    /// Bytes of all records of a chat that is spread over many, such as a transcript. A larger one is skipped.
+    pub chat_bytes: u64,
     /// Messages in one chat. A longer one is skipped.
     pub messages: u64,
     /// Bytes of one attachment. A larger one is skipped.
@@ -30,6 +32,7 @@ impl Default for Limits {
     fn default() -> Limits {
         Limits {
             record_bytes: 128 << 20,
+            chat_bytes: 2 << 30,
             messages: 1_000_000,
             attachment_bytes: 4 << 30,
             nesting: 3,

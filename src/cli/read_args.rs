@@ -3,7 +3,9 @@
 use std::io::IsTerminal;
 use std::path::PathBuf;
 
-use chatmill::{Branches, Content, Engine, Input, Limits, Policy, ReadOptions, format_names};
+use chatmill::{
+    Branches, Content, DateOptions, DateOrder, Engine, Input, Limits, Policy, ReadOptions, TimeZone, format_names,
+};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 
 use crate::context::Failed;
@@ -19,6 +21,12 @@ pub struct ReadArgs {
     format: Option<String>,
     #[command(flatten)]
     policy: PolicyArgs,
+    /// The zone of times whose export leaves it open, such as Europe/Paris, UTC or +08:00
+    #[arg(long, value_name = "ZONE", allow_hyphen_values = true, value_parser = parse_zone)]
+    time_zone: Option<TimeZone>,
+    /// Whether a date such as 01/02/2026 begins with its day or its month, where its file does not show it
+    #[arg(long, value_name = "ORDER", value_parser = ["dmy", "mdy"])]
+    date_order: Option<String>,
     /// Decode on this many threads [default: one per core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
@@ -49,6 +57,9 @@ struct LimitArgs {
     /// Skip a record larger than this [default: 128MiB]
     #[arg(long, value_name = "SIZE", value_parser = parse_size)]
     max_record_bytes: Option<u64>,
+    /// Skip a chat whose lines or rows together are larger than this [default: 2GiB]
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
+    max_chat_bytes: Option<u64>,
     /// Skip a chat with more messages than this
     #[arg(long, value_name = "N", default_value_t = Limits::default().messages)]
     max_messages: u64,
@@ -80,6 +91,11 @@ fn content_parser() -> impl TypedValueParser<Value = Content> {
     })
 }
 
+fn parse_zone(name: &str) -> Result<TimeZone, &'static str> {
+    let zone = jiff::fmt::temporal::DateTimeParser::new().parse_time_zone(name);
+    zone.map_err(|_| "give a zone such as Europe/Paris or UTC, or an offset such as +08:00")
+}
+
 impl ReadArgs {
     pub fn inputs(&self) -> Vec<Input<'static>> {
         let stdin = || Input::reader("standard input", std::io::stdin());
@@ -93,11 +109,13 @@ impl ReadArgs {
 
     pub fn options(&self) -> ReadOptions {
         let (args, default) = (&self.limits, Limits::default());
+        let order = |name| if name == "dmy" { DateOrder::DayFirst } else { DateOrder::MonthFirst };
         ReadOptions {
             format: self.format.clone(),
             policy: self.policy.policy(),
             limits: Limits {
                 record_bytes: args.max_record_bytes.unwrap_or(default.record_bytes),
+                chat_bytes: args.max_chat_bytes.unwrap_or(default.chat_bytes),
                 messages: args.max_messages,
                 attachment_bytes: args.max_attachment_bytes.unwrap_or(default.attachment_bytes),
                 nesting: args.max_nesting,
@@ -106,6 +124,7 @@ impl ReadArgs {
                 total_bytes: args.max_total_bytes.unwrap_or(default.total_bytes),
                 json_depth: args.max_json_depth,
             },
+            dates: DateOptions { zone: self.time_zone.clone(), order: self.date_order.as_deref().map(order) },
             map_files: true,
         }
     }

@@ -3,3 +3,4 @@
 mod export_runs;
 mod export_tables;
 mod support;
+mod transcripts;

@@ -4,10 +4,13 @@ mod aistudio;
 mod blocks;
 mod chatgpt;
 mod claude;
+mod claude_code;
+mod codex;
 mod datasets;
 mod deepseek;
 mod gemini_workspace;
 mod grok;
+mod injected;
 mod librechat;
 mod markup;
 mod open_webui;
@@ -15,7 +18,7 @@ mod search;
 
 use serde_json::Value;
 
-use crate::{EntryKind, Reader, base_name, json};
+use crate::{Cut, EntryKind, Reader, base_name, json};
 
 /// Every kind of record that can be read.
 pub static READERS: &[&dyn Reader] = &[
@@ -32,6 +35,8 @@ pub static READERS: &[&dyn Reader] = &[
     &deepseek::Companions,
     &gemini_workspace::Chats,
     &aistudio::Chats,
+    &claude_code::Transcripts,
+    &codex::Rollouts,
 ];
 
 /// Most records show what they are within this many bytes.
@@ -60,6 +65,11 @@ pub fn detect(record: &[u8]) -> Option<&'static dyn Reader> {
         let whole = repaired.as_deref().unwrap_or(&text).as_bytes();
         if whole.len() <= QUICK_LOOK && whole == record { None } else { detect_outline(&json::outline(whole)) }
     })
+}
+
+/// The reader that takes an entry which is not JSON and begins with `head`, and how it is cut into records.
+pub fn detect_text(head: &[u8]) -> Option<(&'static dyn Reader, Cut)> {
+    READERS.iter().find_map(|reader| Some((*reader, reader.detect_text(head)?)))
 }
 
 /// Whether a reader other than `reader` takes this record.

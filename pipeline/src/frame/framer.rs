@@ -104,6 +104,11 @@ impl<'r> Framer<'r> {
         &mut self.window
     }
 
+    /// The offset of the next byte to be framed.
+    pub(crate) fn position(&self) -> u64 {
+        self.at
+    }
+
     /// The next byte that is not white space.
     pub(crate) fn peek(&mut self) -> Option<u8> {
         loop {

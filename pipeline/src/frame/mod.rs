@@ -2,6 +2,7 @@
 
 mod framer;
 mod scan;
+mod text;
 mod window;
 
 #[cfg(test)]
@@ -9,5 +10,6 @@ mod tests;
 
 pub use framer::{Damage, Frame, Framer};
 pub use scan::Scanner;
+pub(crate) use text::{Boundary, TextFramer};
 pub(crate) use window::fill;
 pub use window::{Buffers, Span, Window};

@@ -150,6 +150,11 @@ impl<'r> Window<'r> {
         self.is_last
     }
 
+    /// Whether an error ended the input early.
+    pub(crate) fn has_failed(&self) -> bool {
+        self.error.is_some()
+    }
+
     /// The error that ended the input early. The bytes before it are still good.
     pub(crate) fn take_error(&mut self) -> Option<io::Error> {
         self.error.take()

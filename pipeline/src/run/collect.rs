@@ -10,6 +10,7 @@ use super::decode::{Decoded, Outcome};
 use super::tally::Tally;
 use super::{Job, Prepare, Sink};
 use crate::engine::Charge;
+use crate::policy::Dropped;
 use crate::walk::{Entry, Step};
 use crate::{Cancel, Error, Failure, ReadOptions, Report};
 
@@ -103,10 +104,13 @@ impl<'r, S: Sink> Collector<'r, S> {
                 }
             }
             Job::Ready(Step::Container(name)) => self.tally.note_name(&name),
+            Job::Ready(Step::Notices(notices)) => self.tally.add_warnings(&notices, &Dropped::new()),
             Job::Ready(Step::Failed(failure)) => self.tally.fail(failure),
             Job::Ready(Step::EntryEnd(entry, verdict)) => self.tally.end_entry(&entry.name, verdict),
             Job::Ready(Step::InputEnd(name)) => self.tally.end_input(&name),
-            Job::Ready(Step::Records { .. } | Step::FileChunk(_)) => unreachable!("these are scheduled, never ready"),
+            Job::Ready(Step::Records { .. } | Step::Groups(_) | Step::FileChunk(_)) => {
+                unreachable!("these are scheduled, never ready")
+            }
         }
         Ok(())
     }

@@ -21,6 +21,7 @@ use chatmill_store::ChunkDigest;
 
 use self::collect::Collector;
 use self::decode::{Decoded, Decoder};
+pub(crate) use self::decode::{explain, explain_damage, record_failure};
 pub(crate) use self::sink::{Prepare, Sink};
 use crate::engine::Charge;
 use crate::frame::{Buffers, Span};
@@ -115,6 +116,10 @@ fn schedule<P: Prepare>(step: Step, engine: &Engine, decoder: &Decoder<P>) -> (J
             let decoded: usize = frames.iter().map(|frame| frame.bytes.as_ref().len() + 512).sum();
             let (decoder, name) = (decoder.clone(), entry.clone());
             (Job::Records(entry, later(engine, move || decoder.decode(&name, reader, first, frames))), held + decoded)
+        }
+        Step::Groups(groups) => {
+            let (decoder, entry, held) = (decoder.clone(), groups.entry.clone(), groups.bytes.saturating_mul(2));
+            (Job::Records(entry, later(engine, move || decoder.assemble(groups))), held.min(1 << 30) as usize)
         }
         Step::FileChunk(chunk) => {
             let held = chunk.footprint();

@@ -129,10 +129,14 @@ impl<'m> Meter<'m> {
         Counted { reader, count: |len| self.add_content(len) }
     }
 
-    fn go_on(&self) -> io::Result<()> {
+    pub(super) fn report_if_due(&self) {
         if self.reported_at.get().elapsed() >= PROGRESS_INTERVAL {
             self.report();
         }
+    }
+
+    fn go_on(&self) -> io::Result<()> {
+        self.report_if_due();
         self.halt().map_or(Ok(()), |_| Err(io::Error::other("reading was stopped")))
     }
 

@@ -3,9 +3,11 @@
 
 mod attachment;
 mod container;
+mod groups;
 mod layers;
 mod meter;
 mod paths;
+mod pile;
 mod records;
 mod region;
 mod zip;
@@ -14,9 +16,10 @@ use std::io::Read;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use chatmill_formats::{EntryKind, FileNote, Reader, classify_entry};
+use chatmill_formats::{EntryKind, FileNote, Notices, Reader, classify_entry};
 
 use self::container::Container;
+pub(crate) use self::groups::Groups;
 use self::layers::Peeked;
 use self::meter::Halt;
 pub(crate) use self::meter::Meter;
@@ -63,6 +66,10 @@ pub(crate) enum Step {
         first: u64,
         frames: Vec<Frame>,
     },
+    /// Chats that are spread over many records.
+    Groups(Groups),
+    /// What was worked around while sorting records into chats.
+    Notices(Notices),
     FileStart(Arc<Entry>, FileNote),
     FileChunk(Span),
     FileEnd {
@@ -186,7 +193,7 @@ impl<'w> Walker<'w> {
         let verdict = match note {
             Some(_) if self.options.policy.drops_files() => Verdict::Dropped,
             Some(note) => self.attachment(&entry, note.clone(), &mut stream),
-            None => self.records(&entry, place, kind, &mut stream, region.filter(|_| is_json)),
+            None => self.records(&entry, place, kind, &mut stream, region),
         };
         let used = matches!(verdict, Verdict::Read | Verdict::EmptyExport | Verdict::Failed);
         (self.emit)(Step::EntryEnd(entry, verdict));

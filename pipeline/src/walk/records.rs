@@ -2,22 +2,26 @@
 
 use std::sync::Arc;
 
-use chatmill_formats::{EntryKind, Reader, base_name, detect, json};
+use chatmill_formats::{Cut, EntryKind, Reader, RowScanner, base_name, detect, detect_text, json};
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use memchr::memmem::Finder;
 
 use super::layers::Peeked;
 use super::region::Region;
 use super::{Entry, Place, Step, Verdict, Walker};
-use crate::frame::{Damage, Frame, Framer, Window};
+use crate::frame::{Boundary, Damage, Frame, Framer, TextFramer, Window};
 
 /// How many odd records, and how many bytes of them, may come before the first one that shows the format.
 const MAX_ODD_RECORDS: usize = 10_000;
 const MAX_ODD_BYTES: u64 = 4 << 20;
 /// Tiny records grow several times over when decoded, so a batch is bounded in records too.
 const MAX_BATCH: usize = 512;
+/// How much of an entry that is not JSON shows its format. A web page can begin with a long style sheet.
+const TEXT_HEAD: usize = 8 << 10;
+const PAGE_HEAD: usize = 1 << 20;
 
 impl Walker<'_> {
-    /// `region` is the same bytes as `stream`, if they are plain JSON in a file.
+    /// `region` is the same bytes as `stream`, if they are in a file.
     pub(super) fn records(
         &mut self,
         entry: &Arc<Entry>,
@@ -27,29 +31,39 @@ impl Walker<'_> {
         region: Option<&Region<'_>>,
     ) -> Verdict {
         let looks_like = describe_bytes(stream.head());
-        let meter = self.meter;
+        let source = match stream.head() {
+            [0xEF, 0xBB, 0xBF, ..] => region.map(|region| region.slice(3, u64::MAX)),
+            [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] => None,
+            _ => region.cloned(),
+        };
+        let (source, meter) = (source.as_ref(), self.meter);
         let count_mapped = |len| meter.add_raw(len).and_then(|()| meter.add_content(len));
         let mut text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(meter.content(stream));
-        let window = match region.filter(|_| self.options.map_files).and_then(Region::map) {
+        let window = match source.filter(|_| self.options.map_files).and_then(Region::map) {
             Some(map) => Window::of_map(map, self.buffers.clone(), &count_mapped),
             None => Window::of_stream(&mut text, self.buffers.clone()),
         };
         let mut framer = Framer::new(window, self.options.limits);
 
         let found = match framer.peek() {
-            Some(b'[' | b'{') => self.frames(entry, &mut framer),
-            _ => Found::Other(looks_like),
+            Some(b'[' | b'{') => self.frames(entry, &mut framer, source),
+            first => {
+                let head_len = if first == Some(b'<') { PAGE_HEAD } else { TEXT_HEAD };
+                self.text(entry, &mut framer, head_len, source).unwrap_or(Found::Other(looks_like))
+            }
         };
         let error = framer.window().take_error();
         error.as_ref().inspect(|error| self.fail_to_read(&entry.name, error));
         let is_expected = place.is_input || base_name(place.name).to_ascii_lowercase().starts_with("conversations");
         match (found, kind) {
             (Found::Records, _) => Verdict::Read,
+            (Found::Refused, _) => Verdict::Failed,
             _ if error.is_some() => Verdict::Failed,
             (_, Some(EntryKind::NoContent)) | (Found::EmptyList, Some(EntryKind::Unsupported(_))) => Verdict::NoContent,
             (Found::EmptyList, _) if is_expected => Verdict::EmptyExport,
             (Found::EmptyList, _) => Verdict::NoContent,
             (Found::Other(_), Some(EntryKind::Unsupported(content))) => Verdict::Unsupported(content),
+            (Found::Other(_), Some(EntryKind::Mistaken(what))) => Verdict::Unrecognised(what.to_owned()),
             (Found::Other(what), Some(EntryKind::Chats)) => {
                 self.fail(&entry.name, crate::run::no_chats_in(&what));
                 Verdict::Failed
@@ -59,7 +73,28 @@ impl Walker<'_> {
         }
     }
 
-    fn frames(&mut self, entry: &Arc<Entry>, framer: &mut Framer<'_>) -> Found {
+    /// Reads an entry that is not JSON, if a reader knows it by its first `head_len` bytes.
+    fn text(
+        &mut self,
+        entry: &Arc<Entry>,
+        framer: &mut Framer<'_>,
+        head_len: usize,
+        source: Option<&Region<'_>>,
+    ) -> Option<Found> {
+        let (at, window) = (framer.position(), framer.window());
+        let head = window.at_least(at, head_len);
+        let (reader, cut) = detect_text(&head[..head.len().min(head_len)])
+            .filter(|(found, _)| self.forced.is_none_or(|forced| forced.name() == found.name()))?;
+        let boundary = match cut {
+            Cut::Marker(marker) => Boundary::Marker(Box::new(Finder::new(marker))),
+            Cut::Rows(separator) => Boundary::Row(RowScanner::new(separator)),
+            Cut::Json => return None,
+        };
+        let frames = TextFramer::new(window, at, boundary, self.options.limits.record_bytes);
+        Some(self.groups(entry, reader, reader.grouper(cut)?, frames, source))
+    }
+
+    fn frames(&mut self, entry: &Arc<Entry>, framer: &mut Framer<'_>, source: Option<&Region<'_>>) -> Found {
         let (mut odd, mut odd_bytes) = (Vec::new(), 0);
         let (reader, first_known) = loop {
             let Some(mut frame) = framer.next().filter(|_| odd.len() < MAX_ODD_RECORDS) else {
@@ -79,8 +114,12 @@ impl Walker<'_> {
             odd.push(frame);
         };
 
+        let frames = odd.into_iter().chain([first_known]).chain(framer.by_ref());
+        if let Some(grouper) = reader.grouper(Cut::Json) {
+            return self.groups(entry, reader, grouper, frames, source);
+        }
         let mut batch = Batch { entry, reader, first: 1, frames: Vec::new() };
-        for frame in odd.into_iter().chain([first_known]).chain(framer.by_ref()) {
+        for frame in frames {
             if batch.frames.last().is_some_and(|last| !last.bytes.is_beside(&frame.bytes))
                 || batch.frames.len() == MAX_BATCH
             {
@@ -102,8 +141,10 @@ impl Walker<'_> {
     }
 }
 
-enum Found {
+pub(super) enum Found {
     Records,
+    /// Records that could not be used. The failure is reported.
+    Refused,
     EmptyList,
     /// Something else, described.
     Other(String),

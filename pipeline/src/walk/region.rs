@@ -37,6 +37,11 @@ impl<'f> Region<'f> {
         Region { meter: None, ..*self }
     }
 
+    /// Another handle on the file, and where in it the region starts.
+    pub fn share(&self) -> io::Result<(File, u64)> {
+        Ok((self.file.try_clone()?, self.start))
+    }
+
     /// Maps the region if it is a whole file and the system agrees.
     #[allow(unsafe_code)]
     pub fn map(&self) -> Option<Mmap> {
