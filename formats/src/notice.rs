@@ -17,6 +17,10 @@ pub enum Notice {
     EditNotReplayed,
     /// A log ends in the middle of a line.
     UnfinishedLine,
+    /// A time names no zone, and none was given.
+    UnknownZone,
+    /// A time is written in a way that is not understood.
+    UnreadableTime,
     /// A record of the kind described here is no part of any chat.
     Skipped(&'static str),
 }
@@ -31,6 +35,8 @@ impl Notice {
             Notice::LoneSurrogate => "lone_surrogate",
             Notice::EditNotReplayed => "edit_not_replayed",
             Notice::UnfinishedLine => "unfinished_line",
+            Notice::UnknownZone => "unknown_time_zone",
+            Notice::UnreadableTime => "unreadable_time",
             Notice::Skipped(_) => "skipped_records",
         }
     }
@@ -44,6 +50,12 @@ impl Notice {
             Notice::LoneSurrogate => "records with half a surrogate pair, stored as U+FFFD",
             Notice::EditNotReplayed => "artifact edits that could not be applied, kept as tool calls",
             Notice::UnfinishedLine => "transcripts whose last line is half written; import them again once it is whole",
+            Notice::UnknownZone => {
+                "messages stored without a time, because their export names no zone; import it again with --time-zone"
+            }
+            Notice::UnreadableTime => {
+                "messages stored without a time, because it cannot be read; import the original download"
+            }
             Notice::Skipped(what) => return format!("records left out: {what}"),
         }
         .to_owned()

@@ -236,7 +236,7 @@ fn a_log_too_large_for_memory_and_for_one_record_is_the_same_from_any_source() {
 
 #[test]
 fn a_log_that_fails_its_checksum_is_withdrawn() {
-    let mut damaged = gzip(lines(&[meta("c"), item("user", "a")]).as_bytes());
+    let mut damaged = gzip(long_log().as_bytes());
     let checksum = damaged.len() - 8;
     damaged[checksum] ^= 1;
     let scratch = Scratch::new();

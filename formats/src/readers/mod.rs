@@ -6,6 +6,7 @@ mod chatgpt;
 mod claude;
 mod claude_code;
 mod codex;
+mod copilot;
 mod datasets;
 mod deepseek;
 mod gemini_workspace;
@@ -37,6 +38,7 @@ pub static READERS: &[&dyn Reader] = &[
     &aistudio::Chats,
     &claude_code::Transcripts,
     &codex::Rollouts,
+    &copilot::History,
 ];
 
 /// Most records show what they are within this many bytes.

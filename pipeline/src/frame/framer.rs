@@ -105,7 +105,7 @@ impl<'r> Framer<'r> {
     }
 
     /// The offset of the next byte to be framed.
-    pub(crate) fn position(&self) -> u64 {
+    pub(crate) fn offset(&self) -> u64 {
         self.at
     }
 

@@ -81,7 +81,7 @@ impl Walker<'_> {
         head_len: usize,
         source: Option<&Region<'_>>,
     ) -> Option<Found> {
-        let (at, window) = (framer.position(), framer.window());
+        let (at, window) = (framer.offset(), framer.window());
         let head = window.at_least(at, head_len);
         let (reader, cut) = detect_text(&head[..head.len().min(head_len)])
             .filter(|(found, _)| self.forced.is_none_or(|forced| forced.name() == found.name()))?;
