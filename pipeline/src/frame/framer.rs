@@ -61,6 +61,8 @@ pub struct Framer<'r> {
     limits: Limits,
     at: u64,
     place: Place,
+    /// How many lists of chats are open inside the outer one.
+    inner_lists: u64,
     was_damaged: bool,
 }
 
@@ -79,6 +81,13 @@ impl Iterator for Framer<'_> {
                 }
                 (Place::Top { .. }, Some(b']' | b'}')) if self.was_damaged => self.at += 1,
                 (Place::Top { may_wrap: true }, Some(b'{')) => self.enter_wrapper(),
+                // Joining shards with `jq -s` gives a list of lists.
+                (Place::List { .. }, Some(b'[')) if self.list_holds_chats() => {
+                    (self.at, self.inner_lists) = (self.at + 1, self.inner_lists + 1)
+                }
+                (Place::List { .. }, Some(b']')) if self.inner_lists > 0 => {
+                    (self.at, self.inner_lists) = (self.at + 1, self.inner_lists - 1)
+                }
                 (Place::List { wrapped }, Some(b']')) => {
                     (self.at, self.place) = (self.at + 1, top);
                     // After damage, this bracket may have closed something else.
@@ -96,7 +105,7 @@ impl Iterator for Framer<'_> {
 impl<'r> Framer<'r> {
     /// Frames what `window` shows.
     pub fn new(window: Window<'r>, limits: Limits) -> Framer<'r> {
-        Framer { window, limits, at: 0, place: Place::Top { may_wrap: true }, was_damaged: false }
+        Framer { window, limits, at: 0, place: Place::Top { may_wrap: true }, inner_lists: 0, was_damaged: false }
     }
 
     /// The window, which knows whether the input ended in an error.
@@ -122,6 +131,10 @@ impl<'r> Framer<'r> {
                 return None;
             }
         }
+    }
+
+    fn list_holds_chats(&mut self) -> bool {
+        glance(&self.window.at_least(self.at, GLANCE)[1..]).is_some()
     }
 
     /// Steps into the object ahead if it only wraps the list of chats.
@@ -158,15 +171,11 @@ impl<'r> Framer<'r> {
                 Err(done) => scanned += done as u64,
             }
             if scanned - start > next_check || self.window.is_last() {
-                if let Err(error) = self
-                    .validate(start, self.window.end())
-                    .or_else(|(error, ran_out)| if ran_out { Ok(()) } else { Err(error) })
-                {
-                    return self.recover(start, error);
-                }
-                if self.window.is_last() {
-                    (self.at, self.place) = (self.window.end(), Place::Top { may_wrap: false });
-                    return self.damaged(start, self.head(start), Damage::CutOff);
+                match self.validate(start, self.window.end()) {
+                    Err((error, false)) => return self.recover(start, Damage::Broken(error)),
+                    // A record that stops short inside a list takes the records after it for its own elements.
+                    _ if self.window.is_last() => return self.recover(start, Damage::CutOff),
+                    _ => {}
                 }
                 if scanned - start > self.limits.record_bytes {
                     let head = self.head(start);
@@ -180,7 +189,7 @@ impl<'r> Framer<'r> {
         if !self.ends_as_expected(end)
             && let Err((error, _)) = self.validate(start, end)
         {
-            return self.recover(start, error);
+            return self.recover(start, Damage::Broken(error));
         }
         self.at = end;
         if end - start > self.limits.record_bytes {
@@ -232,7 +241,7 @@ impl<'r> Framer<'r> {
                 DecodeError::Syntax { cause: "a key outside any object".to_owned(), offset: 0 }
             }
         };
-        self.recover(start, error)
+        self.recover(start, Damage::Broken(error))
     }
 
     /// Moves past the end of the value that `scanner` is inside, keeping none of it. Returns whether it ended.
@@ -252,33 +261,43 @@ impl<'r> Framer<'r> {
         }
     }
 
-    /// Skips from a broken record to the next object that looks like a chat.
-    fn recover(&mut self, start: u64, error: DecodeError) -> Frame {
+    /// Skips from a damaged record to the next object that looks like a record of its kind.
+    fn recover(&mut self, start: u64, damage: Damage) -> Frame {
         let head = self.head(start);
+        let own_source = glance(head.as_ref()).map(Reader::name);
         self.at = start + 1;
         // Objects nest, so glancing at each could read every byte a thousand times.
         let mut glanced = 0;
+        let mut before = 0;
         loop {
-            let Some(found) = memchr::memchr(b'{', self.window.from(self.at)) else {
-                self.at = self.window.end();
+            let bytes = self.window.from(self.at);
+            let found = memchr::memchr(b'{', bytes);
+            let passed = &bytes[..found.unwrap_or(bytes.len())];
+            before = passed.iter().copied().rfind(|byte| *byte != b' ').unwrap_or(before);
+            self.at += passed.len() as u64;
+            if found.is_none() {
                 if self.window.advance(self.at) {
                     continue;
                 }
                 self.place = Place::Top { may_wrap: false };
-                break;
-            };
-            self.at += found as u64;
+                return self.damaged(start, head, damage);
+            }
             let bytes = self.window.at_least(self.at, GLANCE);
             let bytes = &bytes[..bytes.len().min(GLANCE)];
-            if opens_object(bytes) && glanced < (1 << 20) + 16 * (self.at - start) {
+            // After a colon comes a member's value, never a record.
+            if before != b':' && opens_object(bytes) && glanced < (1 << 20) + 16 * (self.at - start) {
                 glanced += Scanner::new(0).find_end(bytes).unwrap_or(GLANCE) as u64;
-                if glance(bytes).is_some() {
-                    break;
+                if glance(bytes).is_some_and(|reader| own_source.is_none_or(|source| source == reader.name())) {
+                    let unclosed = DecodeError::Syntax { cause: "the record is not closed".to_owned(), offset: 0 };
+                    return self.damaged(
+                        start,
+                        head,
+                        if let Damage::CutOff = damage { Damage::Broken(unclosed) } else { damage },
+                    );
                 }
             }
-            self.at += 1;
+            (self.at, before) = (self.at + 1, b'{');
         }
-        self.damaged(start, head, Damage::Broken(error))
     }
 
     fn cut_off_between_records(&mut self) -> Option<Frame> {
@@ -297,9 +316,13 @@ impl<'r> Framer<'r> {
     }
 }
 
-/// Whether an object with a key starts here. Inside a string, the quote would be escaped.
+/// Whether an object with a plain first key starts here, which cannot happen inside a string.
 fn opens_object(bytes: &[u8]) -> bool {
-    bytes.strip_prefix(b"{").is_some_and(|rest| rest.trim_ascii_start().starts_with(b"\""))
+    let Some(key) = bytes.strip_prefix(b"{").and_then(|rest| rest.trim_ascii_start().strip_prefix(b"\"")) else {
+        return false;
+    };
+    let len = key.iter().take(64).take_while(|byte| byte.is_ascii_alphanumeric() || b"_-$".contains(byte)).count();
+    key[len..].strip_prefix(b"\"").is_some_and(|rest| rest.trim_ascii_start().starts_with(b":"))
 }
 
 fn glance(bytes: &[u8]) -> Option<&'static dyn Reader> {

@@ -128,7 +128,11 @@ fn damage_to_one_record_costs_no_other() {
         let json = [&b"["[..], &chats.join(&b","[..]), b"]"].concat();
         let found = whole_records(&frames(&json, 512, Limits::default()));
         for id in (0..5).filter(|id| *id != victim) {
-            assert!(found.iter().any(|chat| chat["uuid"] == id), "seed {seed} lost chat {id}");
+            assert!(
+                found.iter().any(|chat| chat["uuid"] == id),
+                "seed {seed} lost chat {id} of {}",
+                json.escape_ascii()
+            );
         }
     }
 }
