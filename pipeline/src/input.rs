@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use chatmill_formats::DateOptions;
 
+use crate::stall::Impatient;
 use crate::{Limits, Policy};
 
 /// An export, or a part of one. Its content decides how it is read, not its name.
@@ -31,6 +32,12 @@ impl<'a> Input<'a> {
     /// The reader is used on the calling thread, and cancellation takes effect between its reads.
     pub fn reader(name: impl Into<String>, reader: impl Read + 'a) -> Input<'a> {
         Input { name: name.into(), source: Source::Reader(Box::new(reader)) }
+    }
+
+    /// Like [`reader`](Self::reader), for a pipe or a socket that may stall. It is read on a thread of its own,
+    /// so cancellation does not wait for it.
+    pub fn stream(name: impl Into<String>, stream: impl Read + Send + 'static) -> Input<'a> {
+        Input::reader(name, Impatient::new(stream))
     }
 }
 

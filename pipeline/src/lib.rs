@@ -14,6 +14,7 @@ mod limits;
 mod policy;
 mod report;
 mod run;
+mod stall;
 mod walk;
 
 pub use engine::{Cancel, Engine};

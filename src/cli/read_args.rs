@@ -98,7 +98,7 @@ fn parse_zone(name: &str) -> Result<TimeZone, &'static str> {
 
 impl ReadArgs {
     pub fn inputs(&self) -> Vec<Input<'static>> {
-        let stdin = || Input::reader("standard input", std::io::stdin());
+        let stdin = || Input::stream("standard input", std::io::stdin());
         let input = |path: &PathBuf| if path.as_os_str() == "-" { stdin() } else { Input::path(path) };
         if self.paths.is_empty() { vec![stdin()] } else { self.paths.iter().map(input).collect() }
     }

@@ -154,7 +154,11 @@ pub(super) struct Counted<R, F> {
 
 impl<R: Read, F: FnMut(usize) -> io::Result<()>> Read for Counted<R, F> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let len = self.reader.read(buffer)?;
-        (self.count)(len).map(|()| len)
+        loop {
+            match self.reader.read(buffer) {
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => (self.count)(0)?,
+                result => return result.and_then(|len| (self.count)(len).map(|()| len)),
+            }
+        }
     }
 }

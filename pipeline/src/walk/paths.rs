@@ -9,6 +9,7 @@ use super::region::Region;
 use super::{Place, Step, Walker};
 use crate::Input;
 use crate::input::Source;
+use crate::stall::Impatient;
 
 /// The size of all inputs, unless one of them is a stream.
 pub(crate) fn total_size(inputs: &[Input<'_>]) -> Option<u64> {
@@ -72,7 +73,7 @@ impl Walker<'_> {
                 let region = Region::new(&file, metadata.len(), Some(self.meter));
                 self.file(place, &mut region.clone(), Some(&region), Some(metadata.len()));
             }
-            Ok((_, pipe)) => self.file(place, &mut self.meter.raw(pipe), None, None),
+            Ok((_, pipe)) => self.file(place, &mut self.meter.raw(Impatient::new(pipe)), None, None),
             Err(error) => self.fail_entry(place.name, cannot_open(&error)),
         }
     }
