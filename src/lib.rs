@@ -28,6 +28,7 @@ pub use chatmill_pipeline::{
 };
 pub use chatmill_pipeline::{Convert, Destination, Existing, Export, ExportCounts, ExportReport, OutputError};
 pub use chatmill_store::{
-    ChatCounts, ChatId, ChatSummary, Filter, ImportId, ImportMode, ImportRecord, Page, Removed, RevisionId,
-    RevisionSummary, SourceStats, Stats, Store, StoreError, StoredChat, StoredFile, Undone,
+    ChatCounts, ChatId, ChatSummary, Edit, Filter, Found, Hit, ImportId, ImportMode, ImportRecord, Order, Page,
+    Removed, RevisionId, RevisionSummary, Search, SourceStats, Stats, Store, StoreError, StoredChat, StoredFile,
+    Undone,
 };

@@ -36,7 +36,9 @@ struct Cli {
 enum Command {
     Import(import::Args),
     List(list::Args),
+    Search(search::Args),
     Show(show::Args),
+    Edit(edit::Args),
     Attachment(attachment::Args),
     Export(export::Args),
     Convert(convert::Args),
@@ -53,7 +55,9 @@ fn main() -> ExitCode {
     let result = match command {
         Command::Import(args) => args.run(&mut context),
         Command::List(args) => args.run(&mut context),
+        Command::Search(args) => args.run(&mut context),
         Command::Show(args) => args.run(&mut context),
+        Command::Edit(args) => args.run(&mut context),
         Command::Attachment(args) => args.run(&mut context),
         Command::Export(args) => args.run(&mut context),
         Command::Convert(args) => args.run(&mut context),

@@ -2,7 +2,7 @@
 //! archive can drive the terminal.
 
 use std::borrow::Cow;
-use std::io::{self, BufWriter, Stdout, Write};
+use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
 
 use serde::Serialize;
 use serde_json::ser::Formatter;
@@ -62,6 +62,19 @@ impl Output {
     /// Prints text, which may have several lines, and ends the line.
     pub fn line(&mut self, text: impl AsRef<str>) -> io::Result<()> {
         writeln!(self.pipe, "{}", inert(text.as_ref()))
+    }
+
+    /// Prints a line with some ranges of its bytes marked: bold on a terminal, otherwise between « and ».
+    pub fn highlighted(&mut self, indent: &str, text: &str, ranges: &[(usize, usize)]) -> io::Result<()> {
+        let is_styled = io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+        let (on, off) = if is_styled { ("\x1b[1;4m", "\x1b[0m") } else { ("«", "»") };
+        let mut written = 0;
+        self.pipe.write_all(indent.as_bytes())?;
+        for &(start, end) in ranges {
+            write!(self.pipe, "{}{on}{}{off}", inert(&text[written..start]), inert(&text[start..end]))?;
+            written = end;
+        }
+        self.line(&text[written..])
     }
 
     /// Prints rows in columns. The last column may be of any width; those in `numeric` are aligned right.

@@ -36,6 +36,9 @@ pub enum StoreError {
     /// The store has no bytes for this file.
     #[error("the store has no bytes for the file `{0}`; import an export that includes it")]
     NoSuchFile(String),
+    /// The request cannot be met, for the reason given.
+    #[error("{0}")]
+    Invalid(String),
     /// The caller gave up while another writer held the store.
     #[error("stopped while waiting for another writer")]
     GaveUp,

@@ -15,9 +15,10 @@ pub use error::StoreError;
 pub use handle::Store;
 pub use ids::{ChatId, ImportId, RevisionId};
 pub use read::{ChatSummary, Filter, ImportRecord, Page, RevisionSummary, SourceStats, Stats, StoredChat, StoredFile};
+pub use search::{Found, Hit, Order, Search};
 pub use write::{
-    CHUNK_LEN, ChatCounts, ChunkDigest, ImportMode, ImportPreview, ImportWriter, Outcome, Prepared, Preparer, Removed,
-    Undone, Written,
+    CHUNK_LEN, ChatCounts, ChunkDigest, Edit, ImportMode, ImportPreview, ImportWriter, Outcome, Prepared, Preparer,
+    Removed, Undone, Written,
 };
 
 /// The result of an operation on a store.

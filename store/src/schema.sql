@@ -29,8 +29,9 @@ CREATE TABLE chat (
 );
 -- Source IDs arrive in random order, so every commit rewrites most of this index. A short hash keeps it small.
 CREATE INDEX chat_by_identity ON chat (identity);
+CREATE INDEX chat_with_own_title ON chat (id) WHERE own_title IS NOT NULL;
 
-CREATE TABLE tag (chat INTEGER NOT NULL, name TEXT NOT NULL, PRIMARY KEY (chat, name)) WITHOUT ROWID;
+CREATE TABLE tag (chat INTEGER NOT NULL, name TEXT NOT NULL COLLATE NOCASE, PRIMARY KEY (chat, name)) WITHOUT ROWID;
 CREATE TABLE project (id TEXT PRIMARY KEY, own_name TEXT NOT NULL) WITHOUT ROWID;
 
 -- One immutable state of a chat. One without sightings was merged from the others and exists only while current.
@@ -63,8 +64,8 @@ CREATE TABLE sighting (
     PRIMARY KEY (revision, import)
 ) WITHOUT ROWID;
 
--- A bit for the hash of every four bytes of a revision's folded text.
-CREATE TABLE signature (revision INTEGER PRIMARY KEY, bits BLOB NOT NULL);
+-- A bit for the hash of every four bytes of a revision's folded text, and the length of its transcript.
+CREATE TABLE signature (revision INTEGER PRIMARY KEY, text_len INTEGER NOT NULL, bits BLOB NOT NULL);
 
 -- A revision's parts have consecutive IDs, current branch first, so the table needs no index.
 CREATE TABLE part (

@@ -5,6 +5,7 @@ use rusqlite::types::Value;
 use rusqlite::{Connection, params_from_iter};
 
 use crate::error::Inner;
+use crate::write::tag_name;
 use crate::{ChatId, ImportId};
 
 /// Selects chats for listing, searching, exporting and removing. A chat must meet every condition that is set.
@@ -84,7 +85,7 @@ impl Filter {
             text(&self.project),
         );
         for tag in &self.tags {
-            require("EXISTS (SELECT 1 FROM tag WHERE chat = c.id AND name = ?)", Some(tag.clone().into()));
+            require("EXISTS (SELECT 1 FROM tag WHERE chat = c.id AND name = ?)", Some(tag_name(tag).to_owned().into()));
         }
         require(
             "EXISTS (SELECT 1 FROM revision r JOIN sighting s ON s.revision = r.id WHERE r.chat = c.id AND s.import = ?)",

@@ -99,6 +99,11 @@ fn write_folded(c: char, encoded: &[u8], out: &mut [u8]) -> usize {
     folded.len()
 }
 
+/// How many bytes a character folds to.
+pub(super) fn folded_len(c: char) -> usize {
+    if c.is_ascii() { 1 } else { write_folded(c, c.encode_utf8(&mut [0; 4]).as_bytes(), &mut [0; LONGEST_FOLD]) }
+}
+
 #[cold]
 fn fold_page(page: usize) -> Box<[Entry; 256]> {
     Box::new(std::array::from_fn(|low| {
@@ -111,7 +116,7 @@ fn fold_page(page: usize) -> Box<[Entry; 256]> {
 }
 
 /// The rules, for one character.
-pub(super) fn fold_char(c: char) -> String {
+fn fold_char(c: char) -> String {
     let mut folded = String::new();
     decompose_compatible(c, |c| {
         // Going through upper case turns ß into ss and a final sigma into a plain one.

@@ -23,6 +23,28 @@ fn slot(hash: u32, bits: usize) -> usize {
     (hash >> (32 - bits.trailing_zeros())) as usize & (bits - 1)
 }
 
+/// The bits that a term needs.
+#[derive(Debug, PartialEq)]
+pub(super) struct Probe(Vec<u32>);
+
+impl Probe {
+    /// For a term that cannot occur without each of these pieces of folded text.
+    pub fn of(pieces: impl Iterator<Item = String>) -> Probe {
+        Probe(
+            pieces
+                .flat_map(|piece| piece.as_bytes().array_windows().map(|window| hash(*window)).collect::<Vec<_>>())
+                .collect(),
+        )
+    }
+
+    /// A signature of a length that none has is damaged, and rules nothing out.
+    pub fn is_allowed_by(&self, signature: &[u8]) -> bool {
+        let bits = signature.len() * 8;
+        !(bits.is_power_of_two() && bits <= MAX_BITS)
+            || self.0.iter().map(|hash| slot(*hash, bits)).all(|slot| signature[slot / 8] >> (slot % 8) & 1 == 1)
+    }
+}
+
 /// Makes signatures, reusing its buffers.
 #[derive(Default)]
 pub(crate) struct Signer {
@@ -35,7 +57,7 @@ impl Signer {
     /// The signature of all of a chat's text, collapsed parts included.
     pub fn sign(&mut self, chat: &Chat<'_>) -> Vec<u8> {
         let parts = || chat.parts().flat_map(|part| [Some(&*part.text), part.name.as_deref()]);
-        let texts = || [chat.title.as_deref()].into_iter().chain(parts()).flatten();
+        let texts = || [chat.title.as_deref(), chat.summary.as_deref()].into_iter().chain(parts()).flatten();
         // About a bit per byte leaves a third of them set.
         let bits = (texts().map(str::len).sum::<usize>() / 4 * 3).clamp(MIN_BITS, MAX_BITS).next_power_of_two();
         self.slots.clear();

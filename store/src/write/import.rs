@@ -229,9 +229,7 @@ impl ImportWriter {
             self.session.begin_durable()?;
             let import = self.enter()?;
             self.discard_pending_file()?;
-            if self.met_removed_files {
-                remove::erase_marked_files(&self.session)?;
-            }
+            let erased = if self.met_removed_files { remove::erase_marked_files(&self.session)? } else { 0 };
             self.attach_files_to_their_chats()?;
             let counts = serde_json::to_string(counts).unwrap_or_default();
             let finished_at = complete.then(now);
@@ -239,7 +237,8 @@ impl ImportWriter {
                 "UPDATE import SET finished_at = ?, counts = ? WHERE id = ?",
                 params![finished_at, counts, import],
             )?;
-            self.session.commit()
+            self.session.commit()?;
+            if erased > 0 { remove::empty_log(&self.store) } else { Ok(()) }
         };
         match finish() {
             Ok(()) => Ok(self.id.map(ImportId)),

@@ -1,6 +1,7 @@
 //! Everything that changes a store.
 
 mod checkpoint;
+mod edit;
 mod files;
 mod history;
 mod import;
@@ -11,6 +12,8 @@ mod revision;
 mod session;
 mod undo;
 
+pub use edit::Edit;
+pub(crate) use edit::tag_name;
 pub use files::{CHUNK_LEN, ChunkDigest};
 pub(crate) use history::{merged_state, states};
 pub use import::{ChatCounts, ImportMode, ImportWriter, Outcome, Written};

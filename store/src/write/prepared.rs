@@ -59,6 +59,8 @@ pub struct Prepared {
     pub(super) archived: bool,
     pub(super) starred: bool,
     pub(super) turns: usize,
+    /// The bytes of text in its transcript.
+    pub(super) shown_len: usize,
     pub(super) roles: u8,
     /// The files that its attachments refer to.
     pub(super) mentions: Vec<Piece>,
@@ -133,6 +135,8 @@ impl Prepared {
         let position = (is_current && message.is_visible()).then_some(self.turns);
         if position.is_some() {
             self.turns += 1;
+            self.shown_len +=
+                message.parts.iter().filter(|part| part.is_shown()).map(|part| part.text.len()).sum::<usize>();
             self.roles |= 1 << message.role.as_seen() as u8;
         }
         let mut columns = Some(MessageColumns {

@@ -87,7 +87,7 @@ pub(super) fn erase_marked_files(connection: &Connection) -> Inner<u64> {
 }
 
 /// The log still holds the old pages until it is copied into the store and cut to nothing.
-fn empty_log(store: &Store) -> Inner<()> {
+pub(super) fn empty_log(store: &Store) -> Inner<()> {
     let connection = schema::connect(store.path())?;
     connection.busy_timeout(Duration::from_millis(250))?;
     let started = Instant::now();

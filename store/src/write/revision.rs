@@ -41,7 +41,11 @@ pub(super) fn insert(session: &mut Session, chat_id: i64, chat: &Prepared) -> In
             chat.optional(chat.summary),
         ],
     )?;
-    session.prepare_cached("INSERT INTO signature VALUES (?, ?)")?.execute(params![id, chat.signature])?;
+    session.prepare_cached("INSERT INTO signature VALUES (?, ?, ?)")?.execute(params![
+        id,
+        chat.shown_len,
+        chat.signature
+    ])?;
     for reference in &chat.mentions {
         session
             .prepare_cached("INSERT OR IGNORE INTO mention VALUES (?, ?)")?
