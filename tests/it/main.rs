@@ -1,7 +1,18 @@
 //! Tests of the library and the command as their users see them. They form one program, which links once.
 
 mod copilot;
+mod attachments;
+mod chatgpt;
+mod claude;
+mod cli;
+mod conformance;
 mod export_runs;
 mod export_tables;
+mod faults;
+mod history;
+mod inputs;
+mod limits;
+mod remove;
+mod search;
 mod support;
 mod transcripts;

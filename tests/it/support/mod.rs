@@ -103,6 +103,15 @@ impl Scratch {
         bytes
     }
 
+    /// Whether `text` is anywhere in the store's file or its log, live or not.
+    ///
+    /// Another process reads them: closing a store's file here would drop this process's locks on it.
+    pub fn holds(&self, text: &str) -> bool {
+        let status = Command::new("grep").args(["-rqaF", text]).arg(self.path("home")).status().unwrap();
+        assert!(matches!(status.code(), Some(0 | 1)));
+        status.success()
+    }
+
     /// Every chat and every file, without the store's own IDs, after checking that the store is sound.
     pub fn contents(&self) -> (Vec<Chat<'static>>, Vec<(chatmill::StoredFile, Vec<u8>)>) {
         assert_eq!(self.store.check().unwrap(), [""; 0]);
