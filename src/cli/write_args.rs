@@ -21,6 +21,9 @@ pub struct WriteArgs {
     /// Replace what is there
     #[arg(long)]
     force: bool,
+    /// Refresh a folder of Markdown: write only the chats that changed, and leave files that you edited
+    #[arg(long, conflicts_with = "force")]
+    update: bool,
 }
 
 impl WriteArgs {
@@ -39,7 +42,11 @@ impl WriteArgs {
         };
         // A conversion uses no store and may read a redirected file, and must harm neither.
         let destination = context.store_path().iter().fold(destination.protect("/dev/stdin"), Destination::protect);
-        Ok(destination.existing(if self.force { Existing::Replace } else { Existing::Refuse }))
+        Ok(destination.existing(match (self.force, self.update) {
+            (true, _) => Existing::Replace,
+            (_, true) => Existing::Update,
+            _ => Existing::Refuse,
+        }))
     }
 
     pub fn report(&self, result: Result<ExportReport, Error>, context: &mut Context) -> Outcome {
@@ -52,6 +59,7 @@ impl WriteArgs {
             context.out.report(&report, |out| out.line(summary(&report)))?;
             context.out.flush()?;
         }
+        report::print_some("edited, so left as it is", report.edited.iter().cloned(), report.edited.len() as u64);
         report::print_details(&report.warnings, &report.unread, &report.failures, report.failure_count);
         Ok(if report.failure_count == 0 { Status::Done } else { Status::Partial })
     }
@@ -61,13 +69,18 @@ fn summary(report: &ExportReport) -> String {
     let chats = report.chats;
     let counts = report::counts(&[
         (chats.written, "written"),
+        (chats.unchanged, "unchanged"),
+        (chats.edited, "edited by you"),
         (chats.skipped, "skipped"),
         (chats.repeated, "repeated"),
         (chats.empty, "empty"),
         (chats.failed, "failed"),
     ]);
-    let outputs: String = report.outputs.iter().map(|path| format!("\n  {:<12} {}", "to", one_line(path))).collect();
-    format!("Wrote {} in {:.2} s\n  {:<12} {counts}{outputs}", human::size(report.bytes), report.seconds, "chats")
+    let mut rows = vec![("chats", counts)];
+    rows.extend((report.attachments > 0).then(|| ("attachments", report::counts(&[(report.attachments, "written")]))));
+    rows.extend(report.outputs.iter().map(|path| ("to", one_line(path))));
+    let rows = String::from_iter(rows.iter().map(|(label, text)| format!("\n  {label:<12} {text}")));
+    format!("Wrote {} in {:.2} s{rows}", human::size(report.bytes), report.seconds)
 }
 
 /// Standard output when it is a terminal. Each write is whole records, so no character is cut in two.

@@ -94,5 +94,5 @@ fn the_users_edits_and_documents_go_out() {
         ["Mine", "true", "bread, to do", "Baking"]
     );
     assert!(rows[2]["role"] == "document" && rows[2]["text"].contains("Use grams."), "{rows:?}");
-    assert_eq!(warnings(&scratch.export("messages").1), [("omitted_tags", 2), ("omitted_documents", 1)]);
+    assert_eq!(warnings(&scratch.export("messages").1), [("omitted_labels", 4), ("omitted_documents", 1)]);
 }

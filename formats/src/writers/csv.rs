@@ -1,8 +1,8 @@
 //! A row for each message of the transcript, as RFC 4180 describes it, with no cell that is a formula.
 
 use super::{Labels, Layout, Loss, Losses, Writer, pieces};
-use crate::Chat;
 use crate::time::to_rfc3339;
+use crate::{Chat, Message};
 
 /// Excel's cells hold 32,767 characters. It reads the rest of a longer one as new rows, formulas included.
 const CELL_BYTES: usize = 32_700;
@@ -22,6 +22,9 @@ impl Writer for Csv {
     }
 
     fn write(&self, chat: &Chat<'_>, labels: &Labels, out: &mut Vec<u8>, losses: &mut Losses) {
+        if !chat.current_branch().iter().any(Message::is_visible) {
+            return losses.add(Loss::HiddenChats, 1);
+        }
         losses.reduce_to_transcript(chat);
         let mut lead = Vec::with_capacity(256);
         for cell in [

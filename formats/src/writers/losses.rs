@@ -1,5 +1,6 @@
 //! Counts what a target cannot hold as it is.
 
+use super::Labels;
 use crate::{Chat, Part, PartKind};
 
 macro_rules! losses {
@@ -22,13 +23,16 @@ losses! {
     Context, "omitted_context", "pieces of hidden context, which this target cannot hold";
     Unknown, "omitted_unknown", "parts of unknown types, which this target cannot hold";
     Files, "omitted_files", "attachments written without their bytes";
-    Tags, "omitted_tags", "tags, which this target cannot hold";
+    Labels, "omitted_labels", "tags, stars and project names, which this target cannot hold";
     Documents, "omitted_documents", "projects' documents and memories, which this target cannot hold";
+    HiddenChats, "omitted_hidden_chats", "chats without a visible message, which this target cannot hold";
     UnansweredChats, "omitted_unanswered_chats", "chats without an answer, which training tools refuse";
     UnansweredTurns, "omitted_unanswered_turns", "turns after a chat's last answer, which training tools refuse";
     JoinedTurns, "joined_turns", "turns joined to the one before, because roles must alternate";
     SplitMessages, "split_messages", "messages written in several pieces, because they are too long for this target";
     ShortenedLabels, "shortened_labels", "titles or other labels cut short, because they are too long for this target";
+    Dates, "undated_chats", "chats without a date, for which the app will make one up";
+    CurrentBranch, "other_branch_shown", "chats that the app will open on their newest branch, which is not the current one";
     OversizeChats, "oversize_chats", "chats that are larger by themselves than the app takes by default";
 }
 
@@ -50,6 +54,10 @@ impl Losses {
     /// The kind, message and count of each loss that occurred.
     pub fn iter(&self) -> impl Iterator<Item = (&'static str, &'static str, u64)> {
         LOSSES.iter().zip(self.0).filter(|(_, count)| *count > 0).map(|(&(kind, text), count)| (kind, text, count))
+    }
+
+    pub(super) fn omit_labels(&mut self, chat: &Chat<'_>, labels: &Labels) {
+        self.add(Loss::Labels, labels.tags.len() + usize::from(chat.starred) + labels.project_name.iter().len());
     }
 
     /// Counts what is lost of a part when only the transcript's text is written.

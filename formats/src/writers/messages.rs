@@ -36,7 +36,7 @@ impl Writer for Messages {
             return losses.add(if chat.is_document { Loss::Documents } else { Loss::UnansweredChats }, 1);
         };
         losses.add(Loss::UnansweredTurns, turns.drain(last_answer + 1..).len());
-        losses.add(Loss::Tags, labels.tags.len());
+        losses.omit_labels(chat, labels);
         losses.reduce_to_transcript(chat);
 
         let mut messages = Vec::with_capacity(turns.len() + 1);

@@ -1,15 +1,27 @@
 //! Turns chats into bytes. A new target is one module here and one line in [`WRITERS`].
 
 mod csv;
+mod dialogue;
+mod html;
 mod instructions;
+mod librechat;
 mod losses;
+mod markdown;
 mod messages;
+pub mod names;
+mod open_webui;
+mod outline;
+mod prose;
+
+use twox_hash::XxHash3_128;
 
 pub use self::losses::{Loss, Losses};
+pub use self::outline::Links;
 use crate::Chat;
 
 /// Every target that can be written.
-pub static WRITERS: &[&dyn Writer] = &[&messages::Messages, &csv::Csv];
+pub static WRITERS: &[&dyn Writer] =
+    &[&markdown::Markdown, &html::Html, &messages::Messages, &open_webui::OpenWebUi, &librechat::LibreChat, &csv::Csv];
 
 /// The names that `--to` takes.
 pub fn target_names() -> impl Iterator<Item = &'static str> {
@@ -34,6 +46,47 @@ pub trait Writer: Sync {
     /// Appends a chat's record to `out`, or nothing if the target cannot hold the chat. Whatever is left out is
     /// counted in `losses`.
     fn write(&self, chat: &Chat<'_>, labels: &Labels, out: &mut Vec<u8>, losses: &mut Losses);
+
+    /// How it fills a folder, if it can.
+    fn pages(&self) -> Option<&dyn Pages> {
+        None
+    }
+}
+
+/// A target that can also be a folder, with a page for each chat and the attachments beside them.
+pub trait Pages: Sync {
+    /// A chat's page.
+    fn page(&self, chat: &Chat<'_>, labels: &Labels, links: &Links, losses: &mut Losses) -> String;
+
+    /// The folder that holds the pages, with a slash at its end; empty if they are at the top.
+    fn folder(&self) -> &'static str {
+        ""
+    }
+
+    /// An attachment's file name, changed if following a link to it could run what it holds.
+    fn disarm(&self, name: String) -> String {
+        name
+    }
+
+    /// The file that lists the pages, if there is one.
+    fn index(&self) -> Option<Index> {
+        None
+    }
+}
+
+/// A file with an entry for each page.
+#[derive(Clone, Copy)]
+pub struct Index {
+    /// Where it is in the folder.
+    pub path: &'static str,
+    /// What comes before the first entry.
+    pub head: &'static str,
+    /// What a chat's entry has before and after the URL of its page.
+    pub entry: fn(&Chat<'_>, &Labels) -> (&'static str, String),
+    /// What comes after the last entry.
+    pub tail: &'static str,
+    /// The path and text of each file that it and the pages share.
+    pub assets: &'static [(&'static str, &'static str)],
 }
 
 /// What surrounds the records in a target's file.
@@ -51,6 +104,12 @@ pub struct Layout {
     pub max_bytes: Option<u64>,
 }
 
+impl Layout {
+    fn json_array(max_bytes: u64) -> Layout {
+        Layout { extension: "json", head: "[\n", separator: ",\n", tail: "\n]\n", max_bytes: Some(max_bytes) }
+    }
+}
+
 /// What a store knows about a chat beyond its content.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Labels {
@@ -65,10 +124,21 @@ pub struct Labels {
 }
 
 impl Labels {
+    /// A hash of what tells the chat from every other, which is the same in every store and every export.
+    pub fn identity(&self, chat: &Chat<'_>) -> u128 {
+        let mut fields = Vec::with_capacity(128);
+        push_json(&mut fields, &(&chat.source, &self.account, &chat.source_id, chat.is_document));
+        XxHash3_128::oneshot(&fields)
+    }
+
     /// The name of the chat's project, or else its ID.
     fn project<'a>(&'a self, chat: &'a Chat<'_>) -> Option<&'a str> {
         self.project_name.as_deref().or(chat.project.as_deref())
     }
+}
+
+fn title<'a>(chat: &'a Chat<'_>) -> &'a str {
+    chat.title.as_deref().filter(|title| !title.trim().is_empty()).unwrap_or("Untitled")
 }
 
 fn push_json(out: &mut Vec<u8>, value: &impl serde::Serialize) {

@@ -4,11 +4,12 @@ use std::time::Instant;
 
 use chatmill_formats::writers::{Labels, Writer};
 use chatmill_formats::{Chat, FileNote};
-use chatmill_store::{ImportId, Outcome, Written};
+use chatmill_store::{ImportId, ImportMode, Outcome, Store, Written};
 
 use super::joined::{Joined, Location, Record};
 use super::ledger::{Ledger, Stamp};
-use super::{Destination, ExportReport, OutputError, find_writer};
+use super::site::{Opened, Site};
+use super::{Destination, Export, ExportReport, OutputError, find_writer};
 use crate::input::Source;
 use crate::run::{Prepare, Run, Sink};
 use crate::{Cancel, Engine, Error, Input, Progress, ReadOptions, Report};
@@ -56,18 +57,36 @@ impl<'a> Convert<'a> {
                 destination = destination.protect(path);
             }
         }
-        let report = to_file(self.run, writer, destination)?;
+        let report = match Opened::open(writer, destination)? {
+            Opened::File(joined) => to_file(self.run, writer, *joined)?,
+            Opened::Folder(site) => to_folder(self.run, writer, *site)?,
+        };
         Ok(ExportReport { seconds: started.elapsed().as_secs_f64(), ..report })
     }
 }
 
-fn to_file(run: Run<'_>, writer: &'static dyn Writer, destination: Destination<'_>) -> Result<ExportReport, Error> {
-    let (mut joined, mut ledger) = (Joined::open(writer, destination)?, Ledger::default());
-    let read = run.into_sink(ToFile { writer, joined: &mut joined, ledger: &mut ledger }, &[])?;
-    if read.cancelled {
-        return Err(Error::Cancelled);
-    }
-    let mut report = ExportReport::after_reading(read);
+/// A page links its attachments, whose bytes, names and types can come anywhere in the inputs, and one chat can come
+/// in several states. An import settles all that, so the chats pass through a scratch database that is then deleted.
+fn to_folder(mut run: Run<'_>, writer: &'static dyn Writer, mut site: Site) -> Result<ExportReport, Error> {
+    let engine = run.engine.take().map_or_else(|| Engine::new(0, Engine::DEFAULT_MEMORY), Ok)?;
+    let export = Export::new(writer.name()).engine(&engine).cancel(&run.cancel);
+    let scratch = Store::open(site.folder.workspace()?.join("chats.db"))?;
+    let sink = scratch.import_writer(&[], ImportMode::default(), || false)?;
+    let mut report = read_into(Run { engine: Some(engine), ..run }, sink)?;
+    report.warnings.retain(|warning| !["store_has_more", "missing_attachments"].contains(&&*warning.kind));
+    export.fill(&scratch, &mut site, &mut report)?;
+    drop(scratch);
+    site.finish(&mut report).map(|()| report)
+}
+
+fn read_into(run: Run<'_>, sink: impl Sink) -> Result<ExportReport, Error> {
+    let read = run.into_sink(sink, &[])?;
+    if read.cancelled { Err(Error::Cancelled) } else { Ok(ExportReport::after_reading(read)) }
+}
+
+fn to_file(run: Run<'_>, writer: &'static dyn Writer, mut joined: Joined<'_>) -> Result<ExportReport, Error> {
+    let mut ledger = Ledger::default();
+    let mut report = read_into(run, ToFile { writer, joined: &mut joined, ledger: &mut ledger })?;
     let (losses, has_waste) = ledger.account(joined.stream().is_some(), &mut report);
     report.conclude(&losses)?;
     if has_waste {

@@ -22,8 +22,12 @@ pub enum Existing {
     /// Fail, and leave it as it is.
     #[default]
     Refuse,
-    /// Replace it, once the new output is complete.
+    /// Replace it, once the new output is complete. In a folder, files that no export wrote stay, unless one has
+    /// the name of a new file.
     Replace,
+    /// Refresh a folder of Markdown: chats keep their file names, only those that changed are written, and files
+    /// that the user has edited stay as they are.
+    Update,
 }
 
 impl<'a> Destination<'a> {
@@ -100,7 +104,7 @@ pub(crate) fn partial() -> tempfile::Builder<'static, 'static> {
 #[non_exhaustive]
 pub enum OutputError {
     /// Something is there already. It was not changed.
-    #[error("{} exists, and was left untouched; choose another path, or replace it (--force)", .0.display())]
+    #[error("{} exists, and was left untouched; choose another path, replace it (--force) or, if it is a folder of Markdown, refresh it (--update)", .0.display())]
     Exists(PathBuf),
     /// The path is a store or an input, or is inside one.
     #[error("writing to {} would change {}, which is a store or an input; choose a path outside it", path.display(), protected.display())]

@@ -5,10 +5,13 @@ use std::sync::Arc;
 use std::sync::mpsc::sync_channel;
 use std::time::Instant;
 
+use chatmill_formats::Part;
 use chatmill_formats::writers::{Labels, Losses, Writer};
 use chatmill_store::{ChatId, Filter, Page, Store, StoreError, StoredChat};
+use foldhash::HashSet;
 
 use super::joined::{Joined, Record};
+use super::site::{self, Opened, Site};
 use super::{Destination, ExportReport, find_writer};
 use crate::policy::{Dropped, describe_dropped};
 use crate::{Cancel, Engine, Error, Policy};
@@ -65,33 +68,58 @@ impl<'a> Export<'a> {
     /// Runs the export. After an error, a path is as it was before.
     pub fn run(self, store: &Store, destination: Destination<'_>) -> Result<ExportReport, Error> {
         let (started, writer) = (Instant::now(), find_writer(&self.target)?);
-        let report = self.into_file(store, writer, destination.protect(store.path()))?;
+        let mut report = ExportReport::default();
+        match Opened::open(writer, destination.protect(store.path()))? {
+            Opened::File(joined) => self.join(store, writer, *joined, &mut report)?,
+            Opened::Folder(mut site) => {
+                self.fill(store, &mut site, &mut report)?;
+                site.finish(&mut report)?;
+            }
+        }
         Ok(ExportReport { seconds: started.elapsed().as_secs_f64(), ..report })
     }
 
-    fn into_file(
+    /// Gives a folder its pages, most recently updated first, which is the order of its index.
+    pub(super) fn fill(mut self, store: &Store, site: &mut Site, report: &mut ExportReport) -> Result<(), Error> {
+        let (ids, copies, pages) = (store.list_ids(&self.filter, self.page)?, store.copies()?, site.pages);
+        let drops_files = self.policy.drops_files();
+        let render = move |mut stored: StoredChat, labels: Labels| {
+            let kept: HashSet<&str> = stored.chat.parts().filter_map(Part::file_reference).collect();
+            stored.files.retain(|file| !drops_files && kept.contains(&*file.reference));
+            let is_copy = copies.binary_search(&stored.summary.id).is_ok();
+            let page = site::Page::of(pages, stored, &labels, is_copy);
+            (page.text.len(), page)
+        };
+        self.each_chat(store, &ids, report, render, |page, report| site.push(page, store, report))?;
+        if (self.filter, self.page, self.policy) == (Filter::default(), Page::ALL, Policy::default()) {
+            let unlinked = store.files()?.len().saturating_sub(site.linked_files());
+            report.warn("omitted_unlinked_files", "files that no chat refers to, left out", unlinked as u64);
+        }
+        Ok(())
+    }
+
+    fn join(
         mut self,
         store: &Store,
         writer: &'static dyn Writer,
-        destination: Destination<'_>,
-    ) -> Result<ExportReport, Error> {
+        mut joined: Joined<'_>,
+        report: &mut ExportReport,
+    ) -> Result<(), Error> {
         let mut ids = store.list_ids(&self.filter, self.page)?;
         // This is the order of the input, and of the store's pages.
         ids.sort_unstable();
-        let (mut joined, mut report) = (Joined::open(writer, destination)?, ExportReport::default());
         let render = move |stored: StoredChat, labels: Labels| {
             let record = Record::of(writer, &stored.chat, &labels);
             (record.bytes.len(), record)
         };
         let mut losses = Losses::default();
-        self.each_chat(store, &ids, &mut report, render, |record, report| {
+        self.each_chat(store, &ids, report, render, |record, report| {
             losses.merge(&record.losses);
             report.count_record(record.bytes.len());
             Ok(joined.push(&record.bytes).map(drop)?)
         })?;
         report.conclude(&losses)?;
-        joined.finish(&mut report)?;
-        Ok(report)
+        Ok(joined.finish(report)?)
     }
 
     /// Has the pool `render` each chat, which gives a size and a result, and hands the results to `take` in order.

@@ -6,9 +6,9 @@
 use std::sync::Arc;
 
 use chatmill_formats::Chat;
-use chatmill_formats::writers::Losses;
+use chatmill_formats::writers::{Labels, Losses};
 use foldhash::{HashMap, HashSet};
-use twox_hash::{XxHash3_64, XxHash3_128};
+use twox_hash::XxHash3_64;
 
 use super::ExportReport;
 use super::joined::{Location, Record};
@@ -25,8 +25,7 @@ pub(super) struct Stamp {
 
 impl Stamp {
     pub fn of(chat: &Chat<'_>, record: &Record) -> Stamp {
-        let identity = [chat.source.as_bytes(), &[u8::from(chat.is_document)], chat.source_id.as_bytes()].concat();
-        let identity = XxHash3_128::oneshot(&identity).to_le_bytes();
+        let identity = Labels::default().identity(chat).to_le_bytes();
         let revised_at = chat.revised_at.or_else(|| chat.updated_at()).unwrap_or(i64::MIN);
         Stamp { identity, revised_at, latest: revised_at, content: XxHash3_64::oneshot(&record.bytes) }
     }

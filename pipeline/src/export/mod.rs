@@ -5,11 +5,14 @@
 
 mod convert;
 mod destination;
+mod folder;
 mod from_store;
 mod joined;
 mod ledger;
+mod manifest;
 mod outlet;
 mod report;
+mod site;
 
 use chatmill_formats::writers::{Writer, writer_named};
 

@@ -86,7 +86,7 @@ impl Write for Outlet<'_> {
     }
 }
 
-fn is_pipe_or_device(path: &Path) -> bool {
+pub(super) fn is_pipe_or_device(path: &Path) -> bool {
     #[cfg(unix)]
     let is_special = |kind: std::fs::FileType| {
         use std::os::unix::fs::FileTypeExt;

@@ -13,6 +13,10 @@ pub struct ExportReport {
     pub outputs: Vec<String>,
     /// Conversations and documents, by what became of them.
     pub chats: ExportCounts,
+    /// Attachments written as files.
+    pub attachments: u64,
+    /// The files that an update left alone because the user has edited them, up to [`Report::MAX_LISTED`].
+    pub edited: Vec<String>,
     /// Bytes written.
     pub bytes: u64,
     /// What the target cannot hold, and what was dropped or repaired on the way, by kind.
@@ -33,6 +37,10 @@ pub struct ExportReport {
 pub struct ExportCounts {
     /// Written to the output.
     pub written: u64,
+    /// Found by an update as they would be written.
+    pub unchanged: u64,
+    /// Left alone by an update, because the user has edited their files.
+    pub edited: u64,
     /// Left out because the target cannot hold them. A warning says why.
     pub skipped: u64,
     /// Further copies or states of a chat that the inputs hold more than once.
@@ -48,7 +56,8 @@ impl ExportReport {
     pub(crate) fn after_reading(read: Report) -> ExportReport {
         let Report { chats, documents, warnings, unread, failures, failure_count, .. } = read;
         let (empty, failed) = (chats.empty + documents.empty, chats.failed + documents.failed);
-        let chats = ExportCounts { empty, failed, ..ExportCounts::default() };
+        let repeated = chats.updated + chats.unchanged + documents.updated + documents.unchanged;
+        let chats = ExportCounts { repeated, empty, failed, ..ExportCounts::default() };
         ExportReport { chats, warnings, unread, failures, failure_count, ..ExportReport::default() }
     }
 
@@ -65,7 +74,12 @@ impl ExportReport {
     /// Adds the writer's losses, and fails if there is no chat to put at the destination.
     pub(super) fn conclude(&mut self, losses: &Losses) -> Result<(), Error> {
         losses.iter().for_each(|(kind, message, count)| self.warn(kind, message, count));
-        if self.chats.written > 0 { Ok(()) } else { Err(Error::NothingToWrite(Box::new(std::mem::take(self)))) }
+        let ExportCounts { written, unchanged, edited, .. } = self.chats;
+        if written + unchanged + edited > 0 {
+            Ok(())
+        } else {
+            Err(Error::NothingToWrite(Box::new(std::mem::take(self))))
+        }
     }
 
     /// Why no chat was written.

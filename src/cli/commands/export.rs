@@ -10,7 +10,9 @@ use crate::write_args::WriteArgs;
 
 /// Write the store's chats in another format
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  chatmill export --to csv --out chats.csv --source claude --since 2026")]
+#[command(
+    after_help = "Example:\n  chatmill export --to markdown --out ~/notes/chats --update --source claude --since 2026"
+)]
 pub struct Args {
     /// Only these chats [default: all]
     #[arg(value_name = "CHAT_ID")]

@@ -15,6 +15,14 @@ impl Store {
         })
     }
 
+    /// The chats that were imported as copies and so have no identity, in ascending order.
+    pub fn copies(&self) -> Result<Vec<ChatId>> {
+        self.read(|connection| {
+            let mut select = connection.prepare("SELECT id FROM chat WHERE identity IS NULL ORDER BY id")?;
+            Ok(select.query_map([], |row| row.get(0).map(ChatId))?.collect::<rusqlite::Result<_>>()?)
+        })
+    }
+
     /// Hands chats to `take` until it returns false, all from one snapshot. A chat that is gone by now is passed
     /// over. Returns the IDs that were not reached.
     pub fn read_chats<'i>(&self, ids: &'i [ChatId], mut take: impl FnMut(StoredChat) -> bool) -> Result<&'i [ChatId]> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use chatmill::{Convert, Destination, Export, ExportReport, Input};
+use chatmill::{Convert, Destination, Existing, Export, ExportReport, Input};
 use serde_json::Value;
 
 use super::Scratch;
@@ -14,6 +14,12 @@ impl Scratch {
         let mut bytes = Vec::new();
         let report = Export::new(target).run(&self.store, Destination::stream("memory", &mut bytes)).unwrap();
         (String::from_utf8(bytes).unwrap(), report)
+    }
+
+    /// Exports the whole store into the folder called `target`, and returns all that is then in it.
+    pub fn export_folder(&self, target: &str, existing: Existing) -> (BTreeMap<String, Vec<u8>>, ExportReport) {
+        let report = Export::new(target).run(&self.store, Destination::path(self.path(target)).existing(existing));
+        (files_in(&self.path(target)), report.unwrap())
     }
 
     pub fn read(&self, name: &str) -> String {
