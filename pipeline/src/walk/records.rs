@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use chatmill_formats::{Cut, EntryKind, Reader, RowScanner, base_name, detect, detect_text, json};
+use chatmill_formats::{Cut, DecodeError, EntryKind, Reader, RowScanner, base_name, detect, detect_text, json};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use memchr::memmem::Finder;
+use serde::de::IgnoredAny;
 
 use super::layers::Peeked;
 use super::region::Region;
@@ -166,11 +167,15 @@ impl Batch<'_> {
 }
 
 fn describe_frame(frame: &Frame) -> String {
+    let broken = |error: &DecodeError| format!("{error} at byte {}", frame.offset + error.offset() as u64);
     match &frame.damage {
-        Some(Damage::Broken(error)) => format!("{error} at byte {}", frame.offset + error.offset() as u64),
+        Some(Damage::Broken(error)) => broken(error),
         Some(Damage::CutOff) => "JSON that is cut off".to_owned(),
         _ if frame.offset == 0 && frame.bytes.as_ref() == b"{}" => "an empty object".to_owned(),
-        _ => format!("JSON whose first record is {}", json::describe(&json::outline(frame.bytes.as_ref()))),
+        _ => match serde_json::from_slice::<IgnoredAny>(frame.bytes.as_ref()) {
+            Err(error) if !error.is_eof() => broken(&DecodeError::syntax(&error, frame.bytes.as_ref())),
+            _ => format!("JSON whose first record is {}", json::describe(&json::outline(frame.bytes.as_ref()))),
+        },
     }
 }
 
