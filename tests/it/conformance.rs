@@ -9,7 +9,7 @@ use crate::support::archives::*;
 use crate::support::{Scratch, fixture};
 
 /// The files of an export, which is a folder or a single file.
-fn entries_of(path: &Path, prefix: &str) -> Vec<(String, Vec<u8>)> {
+fn entries_of(path: &Path, prefix: &str) -> Vec<Entry> {
     let name = format!("{prefix}{}", path.file_name().unwrap().to_str().unwrap());
     if path.is_file() {
         return vec![entry(&name, std::fs::read(path).unwrap())];
@@ -23,12 +23,12 @@ fn children(folder: &Path) -> Vec<PathBuf> {
     children
 }
 
-fn renamed(entries: &Entries, rename: impl Fn(&str) -> String) -> Vec<(String, Vec<u8>)> {
+fn renamed(entries: &Entries, rename: impl Fn(&str) -> String) -> Vec<Entry> {
     entries.iter().map(|(name, bytes)| entry(&rename(name), bytes)).collect()
 }
 
 /// The same export in each way that it can arrive, as the files to import.
-fn containers(entries: &Entries) -> Vec<(&'static str, Vec<(String, Vec<u8>)>)> {
+fn containers(entries: &Entries) -> Vec<(&'static str, Vec<Entry>)> {
     let one = |name: &str, bytes: Vec<u8>| vec![entry(name, bytes)];
     let mut from_macos = renamed(entries, |name| format!("My export/{name}"));
     from_macos.extend(entries.iter().map(|(name, _)| entry(&format!("__MACOSX/My export/._{name}"), "\0\x05\x16\x07")));

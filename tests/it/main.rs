@@ -1,11 +1,11 @@
 //! Tests of the library and the command as their users see them. They form one program, which links once.
 
-mod copilot;
 mod attachments;
 mod chatgpt;
 mod claude;
 mod cli;
 mod conformance;
+mod copilot;
 mod export_apps;
 mod export_folders;
 mod export_pages;

@@ -5,7 +5,8 @@ use std::io::{Cursor, Seek, Write};
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
-pub type Entries = [(String, Vec<u8>)];
+pub type Entry = (String, Vec<u8>);
+pub type Entries = [Entry];
 
 pub fn entry(name: &str, bytes: impl AsRef<[u8]>) -> (String, Vec<u8>) {
     (name.to_owned(), bytes.as_ref().to_vec())
