@@ -21,7 +21,9 @@
 //! and let all imports share one [`Engine`].
 
 pub use chatmill_formats::writers::target_names;
-pub use chatmill_formats::{Chat, DateOptions, DateOrder, Message, Part, PartKind, Role, TimeZone, Turn, format_names};
+pub use chatmill_formats::{
+    Chat, DateOptions, DateOrder, Message, Part, PartKind, Role, Threading, TimeZone, Turn, format_names,
+};
 pub use chatmill_pipeline::{
     Branches, Cancel, Content, Engine, EntryCounts, Error, Failure, FileCounts, Import, Input, Limits, Policy,
     Progress, ReadOptions, Report, Unread, Warning,

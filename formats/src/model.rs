@@ -4,6 +4,8 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
+use crate::Threading;
+
 /// The name of a context part that holds what the person told the model to do in every chat.
 pub(crate) const CUSTOM_INSTRUCTIONS: &str = "Custom instructions";
 
@@ -20,6 +22,9 @@ pub struct Chat<'a> {
     pub source_id: Cow<'a, str>,
     /// Whether this is standing material, such as a project's documents or memories, rather than a conversation.
     pub is_document: bool,
+    /// How it is known that its messages belong together.
+    #[serde(skip_serializing_if = "Threading::is_whole")]
+    pub threading: Threading,
     /// The title that the source gave it.
     pub title: Option<Cow<'a, str>>,
     /// A summary that the source generated.
@@ -60,7 +65,7 @@ impl<'a> Chat<'a> {
 
     /// The same chat, borrowing nothing.
     pub fn into_owned(self) -> Chat<'static> {
-        let Chat { is_document, created_at, revised_at, archived, starred, current_len, .. } = self;
+        let Chat { is_document, threading, created_at, revised_at, archived, starred, current_len, .. } = self;
         let [title, summary, project] = [self.title, self.summary, self.project].map(|text| text.map(own));
         let (source, source_id, messages) =
             (own(self.source), own(self.source_id), self.messages.into_iter().map(Message::into_owned).collect());
@@ -68,6 +73,7 @@ impl<'a> Chat<'a> {
             source,
             source_id,
             is_document,
+            threading,
             title,
             summary,
             created_at,

@@ -17,6 +17,8 @@ pub enum Notice {
     EditNotReplayed,
     /// A log ends in the middle of a line.
     UnfinishedLine,
+    /// A chat was put together from exchanges that are close in time.
+    GuessedThread,
     /// A time names no zone, and none was given.
     UnknownZone,
     /// A time is written in a way that is not understood.
@@ -35,6 +37,7 @@ impl Notice {
             Notice::LoneSurrogate => "lone_surrogate",
             Notice::EditNotReplayed => "edit_not_replayed",
             Notice::UnfinishedLine => "unfinished_line",
+            Notice::GuessedThread => "guessed_threads",
             Notice::UnknownZone => "unknown_time_zone",
             Notice::UnreadableTime => "unreadable_time",
             Notice::Skipped(_) => "skipped_records",
@@ -50,6 +53,9 @@ impl Notice {
             Notice::LoneSurrogate => "records with half a surrogate pair, stored as U+FFFD",
             Notice::EditNotReplayed => "artifact edits that could not be applied, kept as tool calls",
             Notice::UnfinishedLine => "transcripts whose last line is half written; import them again once it is whole",
+            Notice::GuessedThread => {
+                "chats guessed from pauses, because the export has no links; a newer export may replace them"
+            }
             Notice::UnknownZone => {
                 "messages stored without a time, because their export names no zone; import it again with --time-zone"
             }

@@ -5,7 +5,7 @@ use rusqlite::Connection;
 use crate::error::{Fault, Inner};
 use crate::read::load_revision;
 use crate::search::Signer;
-use crate::write::{merged_state, states};
+use crate::write::{merged_state, rivals, states};
 use crate::{ChunkDigest, Result, Store};
 
 /// Queries that count what must not exist, each with its description.
@@ -17,7 +17,7 @@ const INVARIANTS: &[(&str, &str)] = &[
     ),
     (
         "revisions of no current chat",
-        "SELECT count(*) FROM revision WHERE chat NOT IN (SELECT id FROM chat WHERE revision IS NOT NULL)",
+        "SELECT count(*) FROM revision WHERE chat NOT IN (SELECT id FROM chat WHERE revision IS NOT NULL OR threading = 2)",
     ),
     (
         "revisions that nothing holds",
@@ -46,6 +46,10 @@ const INVARIANTS: &[(&str, &str)] = &[
         "files with bytes missing",
         "SELECT count(*) FROM file f WHERE size <>
          (SELECT ifnull(sum(length(k.bytes)), 0) FROM file_chunk c JOIN chunk k ON k.id = c.chunk WHERE c.file = f.id)",
+    ),
+    (
+        "exchanges of a missing revision",
+        "SELECT count(*) FROM exchange WHERE revision <> 0 AND revision NOT IN (SELECT id FROM revision)",
     ),
     ("files that no import holds", "SELECT count(*) FROM file WHERE id NOT IN (SELECT file FROM file_sighting)"),
 ];
@@ -100,18 +104,17 @@ fn check_revisions(connection: &Connection, problems: &mut Vec<String>) -> Inner
 fn check_current_states(connection: &Connection, problems: &mut Vec<String>) -> Inner<()> {
     // An import joins files to their chats as it ends, so chats that files name may lag behind an interrupted one.
     let mut select = connection.prepare(
-        "SELECT c.id, r.digest FROM chat c JOIN revision r ON r.id = c.revision
+        "SELECT c.id, r.digest FROM chat c LEFT JOIN revision r ON r.id = c.revision
          WHERE NOT EXISTS (SELECT 1 FROM file WHERE origin = c.identity)",
     )?;
-    for row in select.query_map([], |row| <(i64, [u8; 16])>::try_from(row))? {
+    for row in select.query_map([], |row| <(i64, Option<[u8; 16]>)>::try_from(row))? {
         let (chat, current) = row?;
         let expected = match &states(connection, chat)?[..] {
-            [only] => Some(only.digest),
+            [only] if rivals(connection, chat)?.is_empty() => Some(only.digest),
             states => merged_state(connection, chat, states, None)?.map(|merged| merged.digest()),
         };
-        problems.extend(
-            (expected != Some(current)).then(|| format!("chat {chat} is not in the state that its imports give")),
-        );
+        problems
+            .extend((expected != current).then(|| format!("chat {chat} is not in the state that its imports give")));
     }
     Ok(())
 }

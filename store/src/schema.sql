@@ -21,7 +21,8 @@ CREATE TABLE chat (
     account TEXT,
     source_id TEXT NOT NULL,
     is_document INTEGER NOT NULL,
-    revision INTEGER,              -- the current state; null once undone or removed
+    threading INTEGER NOT NULL,    -- 0 given whole, 1 linked exchanges, 2 guessed from exchanges
+    revision INTEGER,              -- the current state; null once undone, removed or replaced
     updated_at INTEGER,
     was_removed INTEGER NOT NULL DEFAULT 0,
     own_title TEXT,
@@ -92,6 +93,15 @@ CREATE TABLE part (
 CREATE TABLE mention (revision INTEGER NOT NULL, reference TEXT NOT NULL, PRIMARY KEY (revision, reference)) WITHOUT ROWID;
 CREATE INDEX mention_by_reference ON mention (reference);
 
+-- The exchanges in each revision of a linked or guessed chat. Revision 0 marks those removed with the chat.
+CREATE TABLE exchange (
+    id TEXT NOT NULL,
+    chat INTEGER NOT NULL,
+    revision INTEGER NOT NULL,
+    PRIMARY KEY (chat, revision, id)
+) WITHOUT ROWID;
+CREATE INDEX exchange_by_id ON exchange (id);
+
 -- One immutable fact about a file: its bytes, or (with a null size) only its name, type and origin.
 CREATE TABLE file (
     id INTEGER PRIMARY KEY,
@@ -122,11 +132,11 @@ CREATE TABLE removed_file (reference TEXT PRIMARY KEY) WITHOUT ROWID;
 
 CREATE VIEW current_state AS
 SELECT c.id, c.source, c.source_id, ifnull(c.own_title, r.title) AS title, r.created_at, r.updated_at, c.account,
-       r.project, r.archived, ifnull(c.own_starred, r.starred) AS starred, c.is_document
+       r.project, r.archived, ifnull(c.own_starred, r.starred) AS starred, c.is_document, c.threading = 2 AS guessed
 FROM chat c CROSS JOIN revision r ON r.id = c.revision;
 
 CREATE VIEW chats AS
-SELECT id, source, source_id, title, created_at, updated_at, account, project, archived, starred
+SELECT id, source, source_id, title, created_at, updated_at, account, project, archived, starred, guessed
 FROM current_state WHERE NOT is_document;
 
 CREATE VIEW transcript AS

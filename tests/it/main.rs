@@ -12,6 +12,8 @@ mod export_pages;
 mod export_runs;
 mod export_tables;
 mod faults;
+mod gemini;
+mod guessed_threads;
 mod history;
 mod inputs;
 mod limits;

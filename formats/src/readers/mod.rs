@@ -9,6 +9,7 @@ mod codex;
 mod copilot;
 mod datasets;
 mod deepseek;
+mod gemini;
 mod gemini_workspace;
 mod grok;
 mod injected;
@@ -39,6 +40,7 @@ pub static READERS: &[&dyn Reader] = &[
     &claude_code::Transcripts,
     &codex::Rollouts,
     &copilot::History,
+    &gemini::Takeout,
 ];
 
 /// Most records show what they are within this many bytes.

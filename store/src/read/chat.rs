@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use chatmill_formats::{Chat, Message, Part, PartKind, Role};
+use chatmill_formats::{Chat, Message, Part, PartKind, Role, Threading};
 use rusqlite::{Connection, Row};
 use serde::Serialize;
 
@@ -96,7 +96,7 @@ fn optional_text(row: &Row<'_>, column: usize) -> rusqlite::Result<Option<Cow<'s
 pub(crate) fn load_revision(connection: &Connection, revision: i64) -> Inner<Chat<'static>> {
     let mut select = connection.prepare_cached(
         "SELECT c.source, c.source_id, c.is_document, r.title, r.summary, r.created_at, r.project, r.archived, r.starred,
-                r.first_part, r.last_current_part, r.last_part
+                r.first_part, r.last_current_part, r.last_part, c.threading
          FROM revision r JOIN chat c ON c.id = r.chat WHERE r.id = ?",
     )?;
     let (mut chat, [first, last_current, last]): (Chat<'static>, [i64; 3]) = select.query_row([revision], |row| {
@@ -104,6 +104,7 @@ pub(crate) fn load_revision(connection: &Connection, revision: i64) -> Inner<Cha
             source: optional_text(row, 0)?.unwrap_or_default(),
             source_id: optional_text(row, 1)?.unwrap_or_default(),
             is_document: row.get(2)?,
+            threading: Threading::ALL.get(row.get::<_, usize>(12)?).copied().unwrap_or_default(),
             title: optional_text(row, 3)?,
             summary: optional_text(row, 4)?,
             created_at: row.get(5)?,

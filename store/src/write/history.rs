@@ -2,15 +2,15 @@
 //!
 //! The current state depends only on the records that survive, never on the order in which imports and undos
 //! happened: it is the newest revision, with its gaps filled from the older ones and with the files that say
-//! they came from the chat.
+//! they came from the chat, less the [`exchanges`] to which another chat has a better claim.
 
 use chatmill_formats::{Chat, FileNote, merge};
 use rusqlite::{Connection, OptionalExtension, params};
 use twox_hash::XxHash3_64;
 
 use super::prepared::Preparer;
-use super::revision;
 use super::session::Session;
+use super::{exchanges, revision};
 use crate::error::Inner;
 use crate::read::load_revision;
 
@@ -78,10 +78,9 @@ pub(super) fn newest_first(mut sightings: Vec<State>) -> Vec<State> {
     sightings
 }
 
-/// What a chat's states add up to. `at_hand` stands in for a state that is not in the store.
-pub(crate) fn merged_state<'a>(
+/// What a chat's states alone add up to. `at_hand` stands in for a state that is not in the store.
+pub(super) fn own_state<'a>(
     connection: &Connection,
-    chat: i64,
     states: &[State],
     at_hand: Option<(&Chat<'a>, [u8; 16])>,
 ) -> Inner<Option<Chat<'a>>> {
@@ -96,10 +95,19 @@ pub(crate) fn merged_state<'a>(
             None => merged = Some(older),
         }
     }
-    if let Some(merged) = &mut merged {
-        files_from(connection, chat)?.iter().for_each(|note| merged.attach(note));
-    }
     Ok(merged)
+}
+
+/// The current state that a chat's states give it.
+pub(crate) fn merged_state<'a>(
+    connection: &Connection,
+    chat: i64,
+    states: &[State],
+    at_hand: Option<(&Chat<'a>, [u8; 16])>,
+) -> Inner<Option<Chat<'a>>> {
+    let Some(mut merged) = own_state(connection, states, at_hand)? else { return Ok(None) };
+    files_from(connection, chat)?.iter().for_each(|note| merged.attach(note));
+    if merged.threading.is_whole() { Ok(Some(merged)) } else { exchanges::share(connection, chat, merged) }
 }
 
 /// The files that say they came from a chat.
@@ -116,16 +124,25 @@ fn files_from(connection: &Connection, chat: i64) -> Inner<Vec<FileNote>> {
     Ok(notes.collect::<Result<_, _>>()?)
 }
 
-/// Makes a chat's current state agree with its records, and deletes the revisions that nothing holds. Returns
-/// the digest of the current state, or `None` if no record is left.
+/// Makes the current states of a chat and its rivals agree with their records, and deletes the revisions that
+/// nothing holds. Returns the digest of the chat's current state, or `None` if nothing is left of it.
 pub(super) fn settle(session: &mut Session, chat: i64) -> Inner<Option<[u8; 16]>> {
+    for rival in exchanges::rivals(session, chat)? {
+        settle_alone(session, rival.id)?;
+    }
+    settle_alone(session, chat)
+}
+
+fn settle_alone(session: &mut Session, chat: i64) -> Inner<Option<[u8; 16]>> {
     let states = states(session, chat)?;
     let stored: Vec<(i64, [u8; 16])> = session
         .prepare_cached("SELECT id, digest FROM revision WHERE chat = ?")?
         .query_map([chat], |row| row.try_into())?
         .collect::<Result<_, _>>()?;
     let current = match &states[..] {
-        [only] if files_from(session, chat)?.is_empty() => Some((only.revision, only.digest)),
+        [only] if files_from(session, chat)?.is_empty() && exchanges::rivals(session, chat)?.is_empty() => {
+            Some((only.revision, only.digest))
+        }
         _ => match merged_state(session, chat, &states, None)? {
             None => None,
             Some(merged) => {

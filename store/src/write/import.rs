@@ -9,7 +9,7 @@ use super::files::PendingFile;
 use super::history::{self, Known};
 use super::prepared::Prepared;
 use super::session::{Session, issue};
-use super::{remove, revision, undo};
+use super::{exchanges, remove, revision, undo};
 use crate::error::Inner;
 use crate::{ImportId, Result, Store, StoreError};
 
@@ -57,6 +57,9 @@ impl From<Outcome> for Written {
 }
 
 impl Written {
+    /// The result for a guessed thread whose exchanges are all in other chats.
+    pub(super) const REPLACED: Written = Written { outcome: Outcome::Unchanged, store_has_more: true };
+
     /// The result for a chat that the store had, from the digests of its states.
     pub(super) fn compare(brought: [u8; 16], before: [u8; 16], after: Option<[u8; 16]>, states: usize) -> Written {
         let outcome = if after == Some(before) { Outcome::Unchanged } else { Outcome::Updated };
@@ -181,12 +184,39 @@ impl ImportWriter {
         let identity = (!self.mode.copy).then(|| history::identity(source, account, source_id));
         self.session
             .prepare_cached(
-                "INSERT INTO chat (id, identity, source, account, source_id, is_document, revision, updated_at)
-                 VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                "INSERT INTO chat (id, identity, source, account, source_id, is_document, threading, revision, updated_at)
+                 VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
             )?
-            .execute(params![id, identity, source, account, source_id, chat.is_document, revision, chat.updated_at])?;
+            .execute(params![id, identity, source, account, source_id, chat.is_document, chat.threading as u8, revision, chat.updated_at])?;
         sighting.record(&self.session, revision)?;
-        Ok(Outcome::Added.into())
+        if !self.has_rivals(id, chat)? {
+            return Ok(Outcome::Added.into());
+        }
+        let after = history::settle(&mut self.session, id)?;
+        self.arrival(id, after)
+    }
+
+    /// Whether another chat has some of this one's exchanges. Those that were removed with it are erased again.
+    fn has_rivals(&mut self, id: i64, chat: &Prepared) -> Inner<bool> {
+        if chat.threading.is_whole() {
+            return Ok(false);
+        }
+        if self.mode.restore {
+            exchanges::restore(&self.session, id)?;
+        }
+        if exchanges::rivals(&self.session, id)?.is_empty() {
+            return Ok(false);
+        }
+        exchanges::erase_removed(&mut self.session, id).map(|()| true)
+    }
+
+    /// The result for a chat that had no current state, and now has `after`.
+    fn arrival(&self, id: i64, after: Option<[u8; 16]>) -> Inner<Written> {
+        Ok(match after {
+            Some(_) => Outcome::Added.into(),
+            None if history::states(&self.session, id)?.is_empty() => Outcome::Suppressed.into(),
+            None => Written::REPLACED,
+        })
     }
 
     fn revisit(&mut self, known: Known, chat: &Prepared, sighting: Sighting) -> Inner<Written> {
@@ -199,9 +229,13 @@ impl ImportWriter {
         self.uncommitted += size;
         sighting.record(&self.session, revision)?;
         // Seeing the newest state again changes nothing.
-        let after = if seen_before == Some(0) { known.current } else { history::settle(&mut self.session, known.id)? };
+        let is_settled = !self.has_rivals(known.id, chat)? && seen_before == Some(0);
+        let after = if is_settled { known.current } else { history::settle(&mut self.session, known.id)? };
         let states = states.len() + usize::from(seen_before.is_none());
-        Ok(known.current.map_or(Outcome::Added.into(), |before| Written::compare(chat.digest, before, after, states)))
+        match known.current {
+            Some(before) => Ok(Written::compare(chat.digest, before, after, states)),
+            None => self.arrival(known.id, after),
+        }
     }
 
     /// Takes back everything that came from `first_entry` and later entries.

@@ -2,6 +2,7 @@
 
 mod checkpoint;
 mod edit;
+mod exchanges;
 mod files;
 mod history;
 mod import;
@@ -14,6 +15,7 @@ mod undo;
 
 pub use edit::Edit;
 pub(crate) use edit::tag_name;
+pub(crate) use exchanges::rivals;
 pub use files::{CHUNK_LEN, ChunkDigest};
 pub(crate) use history::{merged_state, states};
 pub use import::{ChatCounts, ImportMode, ImportWriter, Outcome, Written};

@@ -3,7 +3,7 @@
 //! All of a chat's text is in one buffer. The writer then reads memory in order, and the many small allocations
 //! of decoding are freed by the thread that made them, while they are still in its cache.
 
-use chatmill_formats::{Chat, Message, Part};
+use chatmill_formats::{Chat, Message, Part, Threading};
 
 use crate::search::Signer;
 
@@ -49,6 +49,8 @@ pub struct Prepared {
     pub(super) source: Piece,
     pub(super) source_id: Piece,
     pub(super) is_document: bool,
+    pub(super) threading: Threading,
+    pub(super) exchanges: Vec<Piece>,
     pub(super) title: Option<Piece>,
     pub(super) summary: Option<Piece>,
     pub(super) project: Option<Piece>,
@@ -80,6 +82,7 @@ impl Preparer {
             digest: chat.digest(),
             signature: self.0.sign(chat),
             is_document: chat.is_document,
+            threading: chat.threading,
             created_at: chat.created_at,
             updated_at: chat.updated_at(),
             revised_at: chat.revised_at.or_else(|| chat.updated_at()),
@@ -87,6 +90,7 @@ impl Preparer {
             starred: chat.starred,
             ..Prepared::default()
         };
+        prepared.exchanges = chat.exchanges().map(|id| prepared.push(id)).collect();
         prepared.source = prepared.push(&chat.source);
         prepared.source_id = prepared.push(&chat.source_id);
         [prepared.title, prepared.summary, prepared.project] =

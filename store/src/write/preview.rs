@@ -7,7 +7,7 @@ use twox_hash::XxHash3_128;
 
 use super::history::{self, Known, State};
 use super::import::{ImportMode, Outcome, Written};
-use super::{files, remove};
+use super::{exchanges, files, remove};
 use crate::error::Inner;
 use crate::{Result, Store};
 
@@ -65,6 +65,9 @@ impl ImportPreview {
         )? {
             Some(Known { id, current: Some(before), .. }) => (id, before),
             Some(Known { was_removed: true, .. }) if !self.mode.restore => return Ok(Outcome::Suppressed.into()),
+            _ if exchanges::is_replaced(connection, chat, self.mode.account.as_deref())? => {
+                return Ok(Written::REPLACED);
+            }
             _ => return Ok(Outcome::Added.into()),
         };
         let mut states = history::states(connection, id)?;

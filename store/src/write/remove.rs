@@ -1,5 +1,6 @@
 //! Erases chats, so that their text is gone from the store's file and its log.
 
+use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use rusqlite::Connection;
@@ -7,7 +8,7 @@ use serde::Serialize;
 
 use super::checkpoint::checkpoint;
 use super::undo::ids;
-use super::{files, revision};
+use super::{exchanges, files, history, revision};
 use crate::error::Inner;
 use crate::read::{Filter, require_chat};
 use crate::{Result, Store, StoreError, schema};
@@ -31,7 +32,14 @@ impl Store {
         let removed = self.write(|session| {
             filter.ids.iter().try_for_each(|id| require_chat(session, *id))?;
             let chats = filter.select_ids(session)?;
-            chats.iter().try_for_each(|chat| erase_chat(session, *chat))?;
+            let mut rivals = BTreeSet::new();
+            for chat in &chats {
+                rivals.extend(exchanges::rivals(session, *chat)?.iter().map(|rival| rival.id));
+                erase_chat(session, *chat)?;
+            }
+            // A thread that one of them replaced still has its text.
+            rivals.iter().try_for_each(|rival| exchanges::erase_removed(session, *rival))?;
+            rivals.iter().try_for_each(|rival| history::settle(session, *rival).map(drop))?;
             Ok(Removed { chats: chats.len() as u64, files: erase_marked_files(session)? })
         })?;
         empty_log(self).map_err(|fault| self.error(fault))?;
@@ -40,6 +48,7 @@ impl Store {
 }
 
 fn erase_chat(connection: &Connection, chat: i64) -> Inner<()> {
+    exchanges::mark_removed(connection, chat)?;
     connection
         .prepare_cached(
             "INSERT OR IGNORE INTO removed_file

@@ -51,6 +51,13 @@ pub(super) fn insert(session: &mut Session, chat_id: i64, chat: &Prepared) -> In
             .prepare_cached("INSERT OR IGNORE INTO mention VALUES (?, ?)")?
             .execute(params![id, chat.text(*reference)])?;
     }
+    for exchange in &chat.exchanges {
+        session.prepare_cached("INSERT OR IGNORE INTO exchange VALUES (?, ?, ?)")?.execute(params![
+            chat.text(*exchange),
+            chat_id,
+            id
+        ])?;
+    }
     Ok(id)
 }
 
@@ -97,6 +104,11 @@ fn insert_parts(connection: &Connection, first_id: i64, chat: &Prepared) -> Inne
 }
 
 pub(super) fn delete(connection: &Connection, revision: i64) -> Inner<()> {
+    connection
+        .prepare_cached(
+            "DELETE FROM exchange WHERE chat = (SELECT chat FROM revision WHERE id = ?1) AND revision = ?1",
+        )?
+        .execute([revision])?;
     let parts: (i64, i64) = connection
         .prepare_cached("DELETE FROM revision WHERE id = ? RETURNING first_part, last_part")?
         .query_row([revision], |row| row.try_into())?;

@@ -64,13 +64,16 @@ pub(super) fn retract(session: &mut Session, import: i64, first_entry: u64) -> I
     }
     files::sweep_chunks(session)?;
 
-    for chat in chats {
-        let before: Option<[u8; 16]> = session
-            .prepare_cached("SELECT (SELECT digest FROM revision WHERE id = c.revision) FROM chat c WHERE id = ?")?
-            .query_row([chat], |row| row.get(0))?;
+    // Settling one chat can change another, so all are looked at first.
+    let digest_of = |chat: &i64| {
+        let sql = "SELECT (SELECT digest FROM revision WHERE id = c.revision) FROM chat c WHERE id = ?";
+        session.prepare_cached(sql)?.query_row([chat], |row| row.get(0))
+    };
+    let digests: Vec<Option<[u8; 16]>> = chats.iter().map(digest_of).collect::<rusqlite::Result<_>>()?;
+    for (chat, before) in chats.into_iter().zip(digests) {
         *match history::settle(session, chat)? {
-            None => &mut undone.removed,
             after if after == before => &mut undone.unchanged,
+            None => &mut undone.removed,
             _ => &mut undone.reverted,
         } += 1;
     }
