@@ -31,6 +31,6 @@ pub use merge::merge;
 pub use model::{Chat, FileNote, Message, Part, PartKind, Role};
 pub use notice::{Notice, Notices};
 pub use reader::{Context, DecodeError, EntryKind, Item, Manifest, Reader, Record, base_name};
-pub use readers::{READERS, classify_entry, detect, detect_outline, detect_text, format_names, reader_named};
+pub use readers::{READERS, classify_entry, detect, detect_outline, detect_text, format_names, glance, reader_named};
 pub use spread::{Assembler, Cut, Group, Grouped, Grouper};
 pub use transcript::Turn;

@@ -19,5 +19,6 @@ mod inputs;
 mod limits;
 mod remove;
 mod search;
+mod sources;
 mod support;
 mod transcripts;

@@ -5,7 +5,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::blocks::{Blocks, Call, Content, instructions};
-use super::open_webui;
+use super::{librechat, open_webui};
 use crate::json::lenient::{Object, Objects, Text, Time};
 use crate::json::{has, has_any, items, string_or_canonical};
 use crate::model::push_unless_blank;
@@ -55,16 +55,14 @@ impl Reader for Messages {
 
     fn detect(&self, outline: &Value) -> bool {
         // Several apps' exports have `messages` with a role too, but link them or wrap their content.
-        let is_apps = |turn: &Value| {
-            has_any(turn, &["fragments", "isCreatedByUser", "parentMessageId"])
-                || has(&turn["content"], &["contentBlocks"])
-        };
+        let is_apps = |turn: &Value| has(turn, &["fragments"]) || has(&turn["content"], &["contentBlocks"]);
         let is_turn = |turn: &Value| has(turn, &["role"]) && has_any(turn, &["content", "tool_calls"]);
         items(&outline["messages"]).any(|turn| is_turn(turn) || has(turn, &["from", "value"]))
             && !items(&outline["messages"]).any(is_apps)
             && !has_any(outline, &["mapping", "chat_messages"])
             && !has(outline, &["project", "uuid"])
             && !open_webui::Chats.detect(outline)
+            && !librechat::Chats.detect(outline)
     }
 
     fn decode<'a>(&self, record: &'a str, context: &mut Context<'_>) -> Result<Item<'a>, DecodeError> {

@@ -71,11 +71,8 @@ impl Reader for Chats {
 
     fn detect(&self, outline: &Value) -> bool {
         let is_own = |node: &Value| has_any(node, &["isCreatedByUser", "parentMessageId"]);
-        let has_nodes = items(&outline["messages"]).any(is_own)
-            || (has(outline, &["messages"])
-                && !items(&outline["messages"]).any(|node| has_any(node, &["role", "content"]))
-                && has_any(outline, &["endpoint", "exportAt", "recursive"]));
-        has(outline, &["conversationId"]) && (has_nodes || has(outline, &["messagesTree"]))
+        has(outline, &["conversationId"])
+            && (has_any(outline, &["exportAt", "recursive", "messagesTree"]) || items(&outline["messages"]).any(is_own))
     }
 
     fn decode<'a>(&self, record: &'a str, context: &mut Context<'_>) -> Result<Item<'a>, DecodeError> {

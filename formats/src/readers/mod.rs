@@ -46,6 +46,12 @@ pub static READERS: &[&dyn Reader] = &[
 /// Most records show what they are within this many bytes.
 const QUICK_LOOK: usize = 8 << 10;
 
+/// Sources with a file for each chat are detected once a chat, so they get a shorter look first. They can have it
+/// because their first keys give them away, and no later key counts against them.
+const FILE_PER_CHAT: [&dyn Reader; 4] =
+    [&librechat::Chats, &deepseek::Chats, &gemini_workspace::Chats, &aistudio::Chats];
+const FIRST_LOOK: usize = 320;
+
 /// The names that `--format` takes.
 pub fn format_names() -> impl Iterator<Item = &'static str> {
     READERS.iter().filter(|reader| reader.reads_chats()).map(|reader| reader.name())
@@ -61,9 +67,16 @@ pub fn detect_outline(outline: &Value) -> Option<&'static dyn Reader> {
     READERS.iter().copied().find(|reader| reader.detect(outline))
 }
 
+/// The reader that takes the record that `bytes` begin with, if its start is enough to tell.
+pub fn glance(bytes: &[u8]) -> Option<&'static dyn Reader> {
+    let look = |len: usize| json::outline(&bytes[..bytes.len().min(len)]);
+    let first = look(FIRST_LOOK);
+    FILE_PER_CHAT.into_iter().find(|reader| reader.detect(&first)).or_else(|| detect_outline(&look(QUICK_LOOK)))
+}
+
 /// The reader that takes this record, which may be cut off.
 pub fn detect(record: &[u8]) -> Option<&'static dyn Reader> {
-    detect_outline(&json::outline(&record[..record.len().min(QUICK_LOOK)])).or_else(|| {
+    glance(record).or_else(|| {
         let text = String::from_utf8_lossy(record);
         let repaired = json::replace_lone_surrogates(&text);
         let whole = repaired.as_deref().unwrap_or(&text).as_bytes();

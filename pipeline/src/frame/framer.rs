@@ -5,7 +5,7 @@
 //! been misled, and only then is the record validated here.
 
 use chatmill_formats::json::{self, Envelope};
-use chatmill_formats::{DecodeError, Reader, detect_outline};
+use chatmill_formats::{DecodeError, detect_outline, glance};
 use serde::de::IgnoredAny;
 
 use super::{Scanner, Span, Window};
@@ -323,8 +323,4 @@ fn opens_object(bytes: &[u8]) -> bool {
     };
     let len = key.iter().take(64).take_while(|byte| byte.is_ascii_alphanumeric() || b"_-$".contains(byte)).count();
     key[len..].strip_prefix(b"\"").is_some_and(|rest| rest.trim_ascii_start().starts_with(b":"))
-}
-
-fn glance(bytes: &[u8]) -> Option<&'static dyn Reader> {
-    detect_outline(&json::outline(&bytes[..bytes.len().min(GLANCE)]))
 }

@@ -73,6 +73,10 @@ impl Reader for Chats {
             let message = body.0.as_mut()?.message.0.as_mut()?;
             converter.convert(node, id.take_or_empty(), message, crate::artifacts::Ancestry { messages, parent })
         });
+        // DeepSeek's `mapping` reads as a chat of blank messages.
+        if chat.is_empty() && super::belongs_elsewhere(record, self) {
+            return Err(DecodeError::NotAChat("its `mapping` is another source's"));
+        }
         Ok(Item::Chat(chat))
     }
 }
