@@ -31,6 +31,8 @@ pub(crate) fn unnest(json: &str, key: &str) -> Vec<Unnested> {
                 objects.push(Unnested { parent, json: String::new() });
             }
             (b'[', Some(object)) if depth == 0 && !in_list && last_string == key => {
+                // The children usually come last, so only the closing brackets are still to come.
+                objects[object].json.reserve(at - copied + 8);
                 objects[object].json.push_str(&json[copied..at]);
                 in_list = true;
             }

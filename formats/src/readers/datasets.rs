@@ -1,6 +1,7 @@
 //! The two shapes that training data comes in: `messages` with a `role`, and ShareGPT's `conversations`.
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
@@ -28,6 +29,9 @@ struct Row<'a> {
     tools: Option<&'a RawValue>,
     messages: Option<Objects<Turn<'a>>>,
     conversations: Option<Objects<Turn<'a>>>,
+    /// With one of these, it may be an app's chat that was joined to the rows.
+    models: Option<IgnoredAny>,
+    inserted_at: Option<IgnoredAny>,
 }
 
 #[derive(Default, Deserialize)]
@@ -67,7 +71,8 @@ impl Reader for Messages {
 
     fn decode<'a>(&self, record: &'a str, context: &mut Context<'_>) -> Result<Item<'a>, DecodeError> {
         let mut row: Row<'a> = parse(record)?;
-        let turns = row.messages.take().ok_or(DecodeError::NotAChat("it has no `messages`"))?;
+        let is_apps = row.models.or(row.inserted_at).is_some() && super::belongs_elsewhere(record, self);
+        let turns = row.messages.take().filter(|_| !is_apps).ok_or(DecodeError::NotAChat("it has no `messages`"))?;
         convert(self.name(), row, turns, Blocks { record, context })
     }
 }

@@ -4,8 +4,11 @@
 //! Boundaries come from counting brackets. Where what follows a record is not another one, the count may have
 //! been misled, and only then is the record validated here.
 
+use std::sync::LazyLock;
+
 use chatmill_formats::json::{self, Envelope};
-use chatmill_formats::{DecodeError, detect_outline, glance};
+use chatmill_formats::{DecodeError, Reader, detect_outline, glance};
+use memchr::memmem::Finder;
 use serde::de::IgnoredAny;
 
 use super::{Scanner, Span, Window};
@@ -18,6 +21,8 @@ const GLANCE: usize = 8 << 10;
 const FIRST_CHECK: u64 = 4 << 20;
 /// The longest string or number that is passed on as an odd record.
 const LONGEST_SCALAR: usize = 64 << 10;
+
+static WRAPPER_KEY: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("\"conversations\""));
 
 /// A record, or the bytes where one should have been.
 pub struct Frame {
@@ -140,7 +145,11 @@ impl<'r> Framer<'r> {
     /// Steps into the object ahead if it only wraps the list of chats.
     fn enter_wrapper(&mut self) {
         self.place = Place::Top { may_wrap: false };
-        if glance(self.window.at_least(self.at, GLANCE)).is_some() {
+        self.window.at_least(self.at, GLANCE);
+        let rest = self.window.from(self.at);
+        // Searching a small file for the key costs less than a glance.
+        let lacks_key = || self.at == 0 && self.window.is_last() && WRAPPER_KEY.find(rest).is_none();
+        if lacks_key() || glance(rest).is_some() {
             return;
         }
         for len in (0..).map(|power| GLANCE << (2 * power)) {

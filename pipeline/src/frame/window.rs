@@ -2,7 +2,7 @@
 
 use std::io::{self, Read};
 use std::ops::Range;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use memmap2::Mmap;
 
@@ -15,7 +15,8 @@ const FIRST_STEP: usize = 32 << 10;
 #[derive(Clone)]
 pub struct Buffers {
     step: usize,
-    free: Arc<Mutex<Vec<Vec<u8>>>>,
+    /// Those of a whole step, and those of a first one, which is all that a small file needs.
+    free: Arc<[Mutex<Vec<Vec<u8>>>; 2]>,
 }
 
 impl Default for Buffers {
@@ -31,8 +32,12 @@ impl Buffers {
     }
 
     fn take(&self, len: usize) -> Vec<u8> {
-        let recycled = (len == self.step).then(|| self.free.lock().unwrap_or_else(PoisonError::into_inner).pop());
-        recycled.flatten().unwrap_or_else(|| vec![0; len])
+        self.free_of_len(len).and_then(|mut free| free.pop()).unwrap_or_else(|| vec![0; len])
+    }
+
+    fn free_of_len(&self, len: usize) -> Option<MutexGuard<'_, Vec<Vec<u8>>>> {
+        let at = [self.step, FIRST_STEP].iter().position(|kept| *kept == len)?;
+        Some(self.free[at].lock().unwrap_or_else(PoisonError::into_inner))
     }
 }
 
@@ -53,8 +58,10 @@ impl Chunk {
 impl Drop for Chunk {
     fn drop(&mut self) {
         match self {
-            Chunk::Heap { bytes, home: Some(home) } if bytes.len() == home.step => {
-                home.free.lock().unwrap_or_else(PoisonError::into_inner).push(std::mem::take(bytes));
+            Chunk::Heap { bytes, home: Some(home) } => {
+                if let Some(mut free) = home.free_of_len(bytes.len()) {
+                    free.push(std::mem::take(bytes));
+                }
             }
             Chunk::Heap { .. } => {}
             Chunk::Mapped { map, range } => release_pages(map, range),

@@ -54,7 +54,9 @@ fn every_fixture_matches_exactly_one_detector() {
     let mut covered = BTreeSet::new();
     for (source, path) in fixtures() {
         let records = records(&path);
-        let matches: BTreeSet<usize> = records.iter().flat_map(|record| takers(record.as_bytes())).collect();
+        let mut matches: BTreeSet<usize> = records.iter().flat_map(|record| takers(record.as_bytes())).collect();
+        let bytes = std::fs::read(&path).unwrap();
+        matches.extend((0..READERS.len()).filter(|&at| READERS[at].detect_text(&bytes).is_some()));
         let names: Vec<&str> = matches.into_iter().map(|at| READERS[at].name()).collect();
         assert_eq!(names, [&source], "{path:?}");
         covered.insert(source);
