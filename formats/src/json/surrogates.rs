@@ -1,6 +1,7 @@
 //! Repairs strings that were cut between the halves of an emoji.
 
-use serde::de::DeserializeOwned;
+use serde::de::{Deserialize, DeserializeOwned};
+use serde_json::Value;
 
 /// The JSON text with each unpaired surrogate escape replaced by `\ufffd`, or `None` if it has none.
 pub(crate) fn replace_lone_surrogates(json: &str) -> Option<String> {
@@ -26,4 +27,10 @@ pub(crate) fn replace_lone_surrogates(json: &str) -> Option<String> {
 /// Parses JSON that a record holds as a string, or that was skipped when the record was parsed.
 pub(crate) fn parse_nested<T: DeserializeOwned>(json: &str) -> Option<T> {
     serde_json::from_str(json).ok().or_else(|| serde_json::from_str(&replace_lone_surrogates(json)?).ok())
+}
+
+/// Like [`parse_nested`], for a type that borrows. JSON that is not a `T` gives the default.
+pub(crate) fn second_look<'a, T: Deserialize<'a> + Default>(json: &'a str) -> T {
+    let repaired = || T::deserialize(parse_nested::<Value>(json)?).ok();
+    serde_json::from_str(json).ok().or_else(repaired).unwrap_or_default()
 }

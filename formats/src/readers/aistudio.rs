@@ -12,7 +12,7 @@ use super::blocks::{Call, error, instructions};
 use super::search::Page;
 use crate::digest::content_id;
 use crate::json::lenient::{Flag, List, Object, Objects, Text, TextOr, Time};
-use crate::json::{Placed, canonical, has_any, parse_nested};
+use crate::json::{Placed, canonical, has_any, parse_nested, second_look};
 use crate::model::push_unless_blank;
 use crate::nodes::{Leaf, Nodes, Parent};
 use crate::reader::parse;
@@ -148,16 +148,17 @@ impl Reader for Chats {
         });
         let is_branch = prompt.chunks.iter().any(|chunk| chunk.value.branch_parent.is_some());
         let mut messages: Vec<Message<'a>> = Vec::with_capacity(prompt.chunks.0.len());
+        let mut has_text = false;
         for chunk in prompt.chunks.take() {
             let role = if chunk.value.role.eq_ignore_ascii_case("user") { Role::User } else { Role::Assistant };
             // Thoughts and uploads are chunks of their own, ahead of the text that they belong to.
-            let is_open =
-                |last: &Message<'_>| last.role == role && last.parts.iter().all(|part| part.kind != PartKind::Text);
+            let open = messages.pop_if(|last| last.role == role && !has_text);
             let model = model.clone().filter(|_| role == Role::Assistant);
-            let mut message =
-                messages.pop_if(|last| is_open(last)).unwrap_or(Message { role, model, ..Message::default() });
+            let mut message = open.unwrap_or(Message { role, model, ..Message::default() });
             message.created_at = message.created_at.or(chunk.value.create_time.0);
+            let before = message.parts.len();
             push_chunk(chunk, record, &mut message.parts, context);
+            has_text = message.parts[before..].iter().any(|part| part.kind == PartKind::Text);
             messages.push(message);
         }
 
@@ -221,8 +222,7 @@ fn push_chunk<'a>(
     let grounding = chunk.grounding.0.take().unwrap_or_default();
     push_content(chunk, is_thought, parts, context);
     let own = parts.len();
-    let mut pieces: Objects<Placed<'a, Chunk<'a>>> =
-        pieces.and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default();
+    let mut pieces: Objects<Placed<'a, Chunk<'a>>> = pieces.map(second_look).unwrap_or_default();
     for Placed { value: piece, place } in pieces.take() {
         let mut found = Vec::new();
         push_content(piece, is_thought, &mut found, context);

@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 
 use super::search::push_citation;
 use crate::json::lenient::{Object, Objects, OneOrMany, Text, TextOr};
-use crate::json::{Placed, canonical, string_or_canonical};
+use crate::json::{Placed, canonical, second_look, string_or_canonical};
 use crate::model::push_unless_blank;
 use crate::{Context, Part, PartKind};
 
@@ -122,7 +122,7 @@ impl<'a> Blocks<'a, '_, '_> {
         let text = unwrap(text).or(unwrap(think)).or(thinking.0).or(value.0);
         let record = self.record;
         let json = || placed.place.json(record);
-        let rare = || serde_json::from_str::<Rare<'a>>(json()).unwrap_or_default();
+        let rare = || second_look::<Rare<'a>>(json());
         let part = match (&*kind, text) {
             ("text" | "input_text" | "output_text" | "summary_text" | "reasoning_text", text)
             | ("", text @ Some(_)) => {
@@ -139,7 +139,7 @@ impl<'a> Blocks<'a, '_, '_> {
             ("redacted_thinking", _) => return,
             ("tool_call", Some(text)) => Some(Part::new(PartKind::ToolCall, text)),
             ("tool_call" | "tool_use" | "function_call", _) => {
-                if serde_json::from_str::<Call<'a>>(json()).is_ok_and(|call| call.push(parts)) {
+                if second_look::<Call<'a>>(json()).push(parts) {
                     return;
                 }
                 None

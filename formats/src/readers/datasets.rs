@@ -45,6 +45,8 @@ struct Turn<'a> {
     timestamp: Time,
     content: Content<'a>,
     value: Content<'a>,
+    text: Text<'a>,
+    thinking: Text<'a>,
     reasoning_content: Text<'a>,
     reasoning: Text<'a>,
     refusal: Text<'a>,
@@ -133,10 +135,13 @@ fn convert<'a>(
         let mut turn = turn.0.ok_or(UNKNOWN_ROLE)?;
         let (role, plain) = speaker(turn.role.get().unwrap_or(&turn.from)).ok_or(UNKNOWN_ROLE)?;
         let mut parts = Vec::new();
-        let reasoning = turn.reasoning_content.take().or(turn.reasoning.take());
+        let reasoning = turn.reasoning_content.take().or(turn.reasoning.take()).or(turn.thinking.take());
         push_unless_blank(&mut parts, Part::new(PartKind::Reasoning, reasoning.unwrap_or_default()));
         blocks.push(turn.content, plain, &mut parts);
         blocks.push(turn.value, plain, &mut parts);
+        if parts.iter().all(|part| part.kind != plain) {
+            push_unless_blank(&mut parts, Part::new(plain, turn.text.take_or_empty()));
+        }
         push_unless_blank(&mut parts, Part::new(PartKind::Text, turn.refusal.take_or_empty()));
         for call in turn.tool_calls.take().chain(turn.function_call.0.map(|call| *call)) {
             call.push(&mut parts);

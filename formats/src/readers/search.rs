@@ -1,12 +1,16 @@
 //! The pages that a search found, and those that an answer cites.
 
 use std::borrow::Cow;
+use std::cell::Cell;
 
 use serde::Deserialize;
 
 use crate::json::lenient::Text;
 use crate::model::push_unless_blank;
 use crate::{Part, PartKind, markdown};
+
+/// A longer address is listed under the answer instead, so that repeated markers cannot multiply it.
+const LONGEST_LINK: usize = 1000;
 
 /// A page, under each of the names that sources give its fields.
 #[derive(Default, Deserialize)]
@@ -20,6 +24,8 @@ pub(super) struct Page<'a> {
     pub snippet: Text<'a>,
     pub preview: Text<'a>,
     pub cite_index: Text<'a>,
+    #[serde(skip)]
+    pub is_cited: Cell<bool>,
 }
 
 impl<'a> Page<'a> {
@@ -27,14 +33,19 @@ impl<'a> Page<'a> {
         self.url.0.as_ref().or(self.uri.0.as_ref()).or(self.source_page_url.0.as_ref())
     }
 
-    /// Lists it under the answer.
+    /// Lists it under the answer, once.
     pub fn cite(&self, parts: &mut Vec<Part<'a>>) {
-        push_citation(parts, self.title.0.clone().or_else(|| self.display_text.0.clone()), self.address().cloned());
+        if !self.is_cited.replace(true) {
+            push_citation(parts, self.title.0.clone().or_else(|| self.display_text.0.clone()), self.address().cloned());
+        }
     }
 
     /// Writes a link to it in place of a marker. Its citation is collapsed, since the text then shows it.
     pub fn link(&self, text: &mut String, citations: &mut Vec<Part<'a>>) {
         let Some(url) = self.address().filter(|url| markdown::is_web_url(url)) else { return };
+        if url.len() > LONGEST_LINK {
+            return self.cite(citations);
+        }
         if !text.is_empty() && !text.ends_with([' ', '\n']) {
             text.push(' ');
         }

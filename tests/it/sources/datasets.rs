@@ -107,3 +107,11 @@ fn blocks_of_other_apis_are_read_and_unknown_ones_counted() {
     );
     assert_eq!((warned(&report, "unknown_content"), attached_bytes(&scratch)), (2, vec![vec![1, 2, 3]]));
 }
+
+#[test]
+fn half_an_emoji_costs_no_tool_result() {
+    let row = r#"{"messages":[{"role":"tool","content":[{"type":"function_call_output","output":"cut \ud83d"}]}]}"#;
+    let scratch = Scratch::new();
+    scratch.import_bytes(row).unwrap();
+    assert_eq!(scratch.parts("tool_result"), ["cut \u{FFFD}"]);
+}

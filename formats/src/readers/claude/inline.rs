@@ -7,6 +7,7 @@ use memchr::memmem::Finder;
 use regex::Regex;
 
 use crate::model::push_unless_blank;
+use crate::readers::markup::Element;
 use crate::{Part, PartKind};
 
 /// What stands in the text for a block that an old app could not draw.
@@ -51,19 +52,12 @@ fn split_at_tag(text: &str) -> Option<(&str, Part<'static>, &str)> {
             if opens("<antThinking>") { "antThinking" } else { opens("<antArtifact ").then_some("antArtifact")? };
         Some((at, name))
     })?;
-    let element = &text[start + 1 + name.len()..];
-    let mut quoted = false;
-    let tag_end = element.find(|c| {
-        quoted ^= c == '"';
-        c == '>' && !quoted
-    })?;
-    let (attributes, body) = (&element[..tag_end], &element[tag_end + 1..]);
-    let attribute = |key: &str| Some(attributes.split_once(&format!(" {key}=\""))?.1.split_once('"')?.0);
-    let (body, after) = match body.split_once(&format!("</{name}>")) {
-        Some(closed) => closed,
-        // An answer that ran out of room ends inside its artifact. Anything else is prose about the tag.
-        None => attribute("identifier").map(|_| (body, ""))?,
-    };
+    let (element, after) = Element::read(&text[start..], name)?;
+    let (body, attribute) = (element.body, |key| element.attribute(key));
+    // An answer that ran out of room ends inside its artifact. Anything else is prose about the tag.
+    if !element.is_closed && attribute("identifier").is_none() {
+        return None;
+    }
     let part = if name == "antThinking" {
         Part::new(PartKind::Reasoning, body.trim().to_owned())
     } else {

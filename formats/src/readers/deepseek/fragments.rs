@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use super::companions::file_reference;
 use crate::json::lenient::{Flag, List, Objects, Text};
-use crate::json::{Placed, canonical};
+use crate::json::{Placed, canonical, second_look};
 use crate::model::push_unless_blank;
 use crate::readers::markup::replace;
 use crate::readers::search::{Page, push_results};
@@ -56,7 +56,7 @@ pub(super) fn convert<'a>(
             "PARTIAL_FILE_READ" => named(PartKind::ToolResult, "partial file read", canonical(place.json(record))),
             "TOOL_FIND" => named(PartKind::ToolCall, "find in page", fragment.pattern.take_or_empty()),
             "TOOL_OPEN" => {
-                push_results(&mut parts, "open page", &serde_json::from_str::<Page<'a>>(place.json(record)));
+                push_results(&mut parts, "open page", [&second_look(place.json(record))]);
                 continue;
             }
             kind @ ("SEARCH" | "TOOL_SEARCH" | "TOOL_IMAGE_SEARCH" | "READ_LINK") => {

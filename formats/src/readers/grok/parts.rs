@@ -8,7 +8,7 @@ use memchr::memmem::Finder;
 
 use super::wire::{Asset, Card, Response};
 use crate::json::lenient::{Text, TextOr};
-use crate::json::{canonical, string_or_canonical};
+use crate::json::{canonical, second_look, string_or_canonical};
 use crate::model::push_unless_blank;
 use crate::readers::blocks::error;
 use crate::readers::markup::{Element, push_split, replace};
@@ -81,6 +81,39 @@ fn push_work<'a>(response: &mut Response<'a>, parts: &mut Vec<Part<'a>>) {
     push_results(parts, "search", pages.filter(|page| page.url.get().is_none_or(|url| seen.insert(url))));
 }
 
+/// One of a response's cards, which is a page, an image or something unknown.
+struct Slot<'j> {
+    json: &'j str,
+    page: Page<'j>,
+    image: Option<Asset<'j>>,
+    is_placed: bool,
+}
+
+impl<'j> Slot<'j> {
+    /// `text` is where its tag stood, if it has one. A page can be cited often, but anything else is kept once.
+    fn place(
+        &mut self,
+        kind: Option<&str>,
+        text: Option<&mut String>,
+        parts: &mut Vec<Part<'j>>,
+        context: &mut Context<'_>,
+    ) {
+        let is_new = !std::mem::replace(&mut self.is_placed, true);
+        match (self.image.take(), text) {
+            (Some(image), _) => {
+                self.page = Page::default();
+                parts.push(attachment(image, true, context));
+            }
+            (None, Some(text)) if markdown::is_web_url(&self.page.url) => self.page.link(text, parts),
+            _ if markdown::is_web_url(&self.page.url) => self.page.cite(parts),
+            _ if is_new => {
+                parts.push(context.unknown(kind.unwrap_or("Grok card").to_owned().into(), canonical(self.json)))
+            }
+            _ => {}
+        }
+    }
+}
+
 /// Replaces each `<grok:render>` tag: a citation by its link, and any other card by a part in `parts`.
 fn resolve_cards<'a>(
     text: Cow<'a, str>,
@@ -89,73 +122,48 @@ fn resolve_cards<'a>(
     context: &mut Context<'_>,
 ) -> Cow<'a, str> {
     static TAG: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("<grok:render "));
-    let parse = |json: &'_ Text<'_>| serde_json::from_str::<Card<'_>>(json).ok()?.id.0.map(Cow::into_owned);
-    let mut unused: HashSet<usize> = (0..cards.len()).collect();
-    let places: HashMap<String, usize> =
-        cards.iter().enumerate().filter_map(|(at, json)| Some((parse(json)?, at))).collect();
-    let mut found = Vec::new();
+    let (mut slots, mut places, mut found) = (Vec::new(), HashMap::default(), Vec::new());
+    for json in cards.iter().filter_map(Text::get) {
+        let card: Card<'_> = second_look(json);
+        places.extend(card.id.0.map(|id| (id, slots.len())));
+        slots.push(Slot {
+            json,
+            page: second_look(json),
+            image: card.image_chunk.0.or(card.image.0),
+            is_placed: false,
+        });
+    }
     let text = replace(text, &TAG, |text, replaced| {
         let (tag, after) = Element::read(text, "grok:render").filter(|(tag, _)| tag.is_closed)?;
+        let kind = tag.attribute("card_type");
         match tag.attribute("card_id").and_then(|id| places.get(id)) {
-            Some(&at) => {
-                let kind = tag.attribute("card_type");
-                // A page can be cited often, but anything else is kept once.
-                let is_new = unused.remove(&at);
-                push_card(&cards[at], kind, Some(replaced), is_new, &mut found, context);
-            }
+            Some(&at) => slots[at].place(kind, Some(replaced), &mut found, context),
             // Without its card, a citation says nothing.
-            None if tag.attribute("card_type") == Some("citation_card") => {}
+            None if kind == Some("citation_card") => {}
             None => {
                 found.push(context.unknown("grok:render".into(), text[..text.len() - after.len()].to_owned().into()))
             }
         }
         Some(after)
     });
-    for at in (0..cards.len()).filter(|at| unused.contains(at) && cards[*at].0.is_some()) {
-        push_card(&cards[at], None, None, true, &mut found, context);
-    }
+    slots.iter_mut().for_each(|slot| slot.place(None, None, &mut found, context));
     for part in found {
         parts.push(part.into_owned());
     }
     text
 }
 
-/// `text` is where the card's tag stood, if it has one.
-fn push_card<'j>(
-    json: &'j str,
-    kind: Option<&str>,
-    text: Option<&mut String>,
-    is_new: bool,
-    parts: &mut Vec<Part<'j>>,
-    context: &mut Context<'_>,
-) {
-    let card: Card<'j> = serde_json::from_str(json).unwrap_or_default();
-    match (card.image_chunk.0.or(card.image.0), text) {
-        (Some(image), _) if is_new => parts.push(attachment(image, true, context)),
-        (None, text) if markdown::is_web_url(&card.url) => {
-            let page = Page { url: card.url, title: card.title, ..Page::default() };
-            match text {
-                Some(text) => page.link(text, parts),
-                None => page.cite(parts),
-            }
-        }
-        _ if is_new => parts.push(context.unknown(kind.unwrap_or("Grok card").to_owned().into(), canonical(json))),
-        _ => {}
-    }
-}
-
 fn attachment<'a>(asset: Asset<'a>, is_image: bool, context: &mut Context<'_>) -> Part<'a> {
     let url = asset.image_url.0.or(asset.original.0).or(asset.url.0).or(asset.id.0);
-    // Grok's own files are at `users/<account>/…/<asset>/<name>`, and the export holds them by the asset's ID.
-    let own = url
-        .as_deref()
-        .map(|url| url.trim_start_matches("https://assets.grok.com/"))
-        .filter(|path| path.starts_with("users/"));
-    let id = own.and_then(|path| {
-        path.split('/').skip(2).collect::<Vec<_>>().iter().nth_back(1).map(|id| id.to_string().into())
-    });
+    let id = url.as_deref().and_then(asset_id).map(|id| id.to_owned().into());
     let part = context.attachment(id.or(url), is_image.then_some("image/*".into()));
     Part { name: part.name.or(asset.title.0), ..part }
+}
+
+/// Grok's own files are at `users/<account>/…/<asset>/<name>`, and the export holds them by the asset's ID.
+fn asset_id(url: &str) -> Option<&str> {
+    let (_, path) = url.trim_start_matches("https://assets.grok.com/").strip_prefix("users/")?.split_once('/')?;
+    path.rsplit('/').take(2).last()
 }
 
 fn read_artifact<'a>(text: &str) -> Option<(Vec<Part<'a>>, &str)> {

@@ -102,8 +102,6 @@ pub(super) struct Asset<'a> {
 #[serde(default, bound(deserialize = "'de: 'a"))]
 pub(super) struct Card<'a> {
     pub id: Text<'a>,
-    pub url: Text<'a>,
-    pub title: Text<'a>,
     pub image: Object<Asset<'a>>,
     pub image_chunk: Object<Asset<'a>>,
 }
