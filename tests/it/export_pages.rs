@@ -95,6 +95,14 @@ fn html_has_code_tables_maths_and_collapsed_branches() {
         ("|a|\n|-:|\n|b<br>c|", r#"<td class="right">b<br>c</td>"#),
         ("\\(x^2\\)", "<math><msup><mi>x</mi><mn>2</mn></msup></math>"),
         ("$$\\frac12$$", "<math display=\"block\"><mfrac>"),
+        ("$\\boxed{1}$", "<p><math>"),
+        ("$\\substack{i\\\\j}$", "<p><math>"),
+        (
+            "$a<b \\lt c \\ltimes d$",
+            "<mo>&lt;</mo><mi>b</mi><mo>&lt;</mo><mi>c</mi><mo lspace=\"0.2222em\" rspace=\"0.2222em\">⋉",
+        ),
+        ("$\\operatorname{<b>}$", ">&lt;b></mo>"),
+        ("$\\textcolor{red}{x}$", "<p><math>"),
         ("$\\unknown$", "<code>$\\unknown$</code>"),
         ("$5-$10", "<p>$5-$10</p>"),
         ("<b>bold</b>", "<p>&lt;b&gt;bold&lt;/b&gt;</p>"),
@@ -161,6 +169,10 @@ fn any_maths_is_inert_however_deep() {
     let pieces = [
         "\\text{",
         "\\operatorname{",
+        "\\boxed{",
+        "\\boxed",
+        "\\substack{",
+        "\\textcolor{",
         "\\color{",
         "\\mathrm{",
         "\\tag{",
@@ -197,6 +209,9 @@ fn any_maths_is_inert_however_deep() {
     let mut rng = fastrand::Rng::with_seed(8);
     let mut formula = || String::from_iter((0..rng.usize(1..6)).map(|_| pieces[rng.usize(..pieces.len())]));
     let mut formulas = Vec::from_iter((0..20_000).map(|_| formula()));
+    for command in pieces.iter().filter(|piece| piece.ends_with('{')) {
+        formulas.extend(["<", "\\lt ", "\\textless ", "\"><"].map(|start| format!("x{command}{start}script>}}")));
+    }
     for depth in [50, 130, 199, 399, 20_000] {
         formulas
             .extend(pieces.map(|piece| piece.repeat(depth) + "x" + &"}".repeat(depth * piece.matches('{').count())));
