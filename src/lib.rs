@@ -20,13 +20,12 @@
 //! The library prints nothing, reads no environment and never exits. For a service, give each user a [`Store`]
 //! and let all imports share one [`Engine`].
 
-pub use chatmill_formats::writers::target_names;
 pub use chatmill_formats::{
     Chat, DateOptions, DateOrder, Message, Part, PartKind, Role, Threading, TimeZone, Turn, format_names,
 };
 pub use chatmill_pipeline::{
     Branches, Cancel, Content, Engine, EntryCounts, Error, Failure, FileCounts, Import, Input, Limits, Policy,
-    Progress, ReadOptions, Report, Unread, Warning,
+    Progress, ReadOptions, Report, Unread, Warning, target_names,
 };
 pub use chatmill_pipeline::{Convert, Destination, Existing, Export, ExportCounts, ExportReport, OutputError};
 pub use chatmill_store::{

@@ -3,6 +3,7 @@
 //! This crate opens no file and knows no SQL. A new source is one module under `readers` and one line in
 //! [`READERS`].
 
+pub mod archive;
 mod artifacts;
 mod csv;
 mod dates;

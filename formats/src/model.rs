@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 
 use crate::Threading;
+use crate::archive::Placement;
 
 /// The name of a context part that holds what the person told the model to do in every chat.
 pub(crate) const CUSTOM_INSTRUCTIONS: &str = "Custom instructions";
@@ -44,6 +45,10 @@ pub struct Chat<'a> {
     pub current_len: usize,
     /// Every message of every branch.
     pub messages: Vec<Message<'a>>,
+    /// Where it stood in a store, if it is on its way to or from an archive of that store.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub placement: Option<Box<Placement>>,
 }
 
 impl<'a> Chat<'a> {
@@ -83,6 +88,7 @@ impl<'a> Chat<'a> {
             starred,
             current_len,
             messages,
+            placement: self.placement,
         }
     }
 

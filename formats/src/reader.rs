@@ -84,6 +84,8 @@ pub enum Item<'a> {
     Manifest(Manifest),
     /// The content named here, which no reader takes yet.
     Unsupported(&'static str),
+    /// A line of chatmill's own archive that is no chat.
+    Fact(crate::archive::Fact),
     /// Nothing worth keeping.
     Nothing,
 }

@@ -18,7 +18,7 @@ pub enum Error {
     #[error("there is no format `{0}`; choose one of {names}", names = Vec::from_iter(chatmill_formats::format_names()).join(", "))]
     UnknownFormat(String),
     /// No writer has this name.
-    #[error("there is no target `{0}`; choose one of {names}", names = Vec::from_iter(chatmill_formats::writers::target_names()).join(", "))]
+    #[error("there is no target `{0}`; choose one of {names}", names = Vec::from_iter(crate::target_names()).join(", "))]
     UnknownTarget(String),
     /// The output could not be written.
     #[error(transparent)]

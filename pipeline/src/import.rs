@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use chatmill_formats::archive::Fact;
 use chatmill_formats::{Chat, FileNote};
 use chatmill_store::{
     ChunkDigest, ImportId, ImportMode, ImportPreview, ImportWriter, Prepared, Preparer, Store, StoreError, Written,
@@ -105,6 +106,8 @@ impl Clone for ForStore {
 impl Prepare for ForStore {
     type Output = Prepared;
 
+    const TAKES_HISTORY: bool = true;
+
     fn prepare(&mut self, chat: Chat<'_>) -> Prepared {
         self.0.prepare(&chat)
     }
@@ -123,6 +126,10 @@ impl Sink for ImportWriter {
 
     fn note(&mut self, source: &str, note: &FileNote, entry: u64) -> Result<(), Error> {
         Ok(self.put_note(source, note, entry)?)
+    }
+
+    fn fact(&mut self, fact: &Fact, entry: u64) -> Result<(), Error> {
+        Ok(self.put_fact(fact, entry)?)
     }
 
     fn begin_file(&mut self, note: &FileNote, entry: u64) -> Result<bool, Error> {

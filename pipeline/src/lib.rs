@@ -19,7 +19,7 @@ mod walk;
 
 pub use engine::{Cancel, Engine};
 pub use error::Error;
-pub use export::{Convert, Destination, Existing, Export, ExportCounts, ExportReport, OutputError};
+pub use export::{Convert, Destination, Existing, Export, ExportCounts, ExportReport, OutputError, target_names};
 pub use import::Import;
 pub use input::{Input, ReadOptions};
 pub use limits::Limits;

@@ -14,7 +14,9 @@ mod write;
 pub use error::StoreError;
 pub use handle::Store;
 pub use ids::{ChatId, ImportId, RevisionId};
-pub use read::{ChatSummary, Filter, ImportRecord, Page, RevisionSummary, SourceStats, Stats, StoredChat, StoredFile};
+pub use read::{
+    Archived, ChatSummary, Filter, ImportRecord, Page, RevisionSummary, SourceStats, Stats, StoredChat, StoredFile,
+};
 pub use search::{Found, Hit, Order, Search};
 pub use write::{
     CHUNK_LEN, ChatCounts, ChunkDigest, Edit, ImportMode, ImportPreview, ImportWriter, Outcome, Prepared, Preparer,

@@ -30,6 +30,7 @@ CREATE TABLE chat (
 );
 -- Source IDs arrive in random order, so every commit rewrites most of this index. A short hash keeps it small.
 CREATE INDEX chat_by_identity ON chat (identity);
+CREATE INDEX copy_by_source_id ON chat (source_id) WHERE identity IS NULL;
 CREATE INDEX chat_with_own_title ON chat (id) WHERE own_title IS NOT NULL;
 
 CREATE TABLE tag (chat INTEGER NOT NULL, name TEXT NOT NULL COLLATE NOCASE, PRIMARY KEY (chat, name)) WITHOUT ROWID;
@@ -62,6 +63,7 @@ CREATE TABLE sighting (
     import INTEGER NOT NULL,
     entry INTEGER NOT NULL,
     revised_at INTEGER,
+    age INTEGER NOT NULL,          -- orders the states that an archive gives one chat; 0 is the newest
     PRIMARY KEY (revision, import)
 ) WITHOUT ROWID;
 

@@ -139,7 +139,7 @@ fn ids_are_never_reused() {
 }
 
 /// One of many states of a chat: longer or shorter, with blanks, edits and omissions, and often tied in time.
-fn any_state(rng: &mut Rng, id: &str) -> Value {
+pub fn any_state(rng: &mut Rng, id: &str) -> Value {
     let keys = ["root", "m0", "m1", "m2", "m3", "m4"];
     let (mut nodes, mut last) = (Vec::new(), "root");
     for (index, key) in keys.iter().enumerate().skip(1).take(rng.usize(1..6)) {

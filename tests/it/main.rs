@@ -1,5 +1,6 @@
 //! Tests of the library and the command as their users see them. They form one program, which links once.
 
+mod archive;
 mod attachments;
 mod chatgpt;
 mod claude;

@@ -24,6 +24,7 @@ use crate::{Cut, EntryKind, Reader, base_name, json};
 
 /// Every kind of record that can be read.
 pub static READERS: &[&dyn Reader] = &[
+    &crate::archive::Lines,
     &chatgpt::Chats,
     &chatgpt::Companions,
     &claude::Chats,

@@ -4,15 +4,16 @@ use std::time::Instant;
 
 use chatmill_formats::writers::{Labels, Writer};
 use chatmill_formats::{Chat, FileNote};
-use chatmill_store::{ImportId, ImportMode, Outcome, Store, Written};
+use chatmill_store::{Filter, ImportId, ImportMode, Outcome, Page, Store, Written};
 
+use super::archive::Archive;
 use super::joined::{Joined, Location, Record};
 use super::ledger::{Ledger, Stamp};
 use super::site::{Opened, Site};
-use super::{Destination, Export, ExportReport, OutputError, find_writer};
+use super::{Destination, Export, ExportReport, OutputError, find_writer, is_archive};
 use crate::input::Source;
 use crate::run::{Prepare, Run, Sink};
-use crate::{Cancel, Engine, Error, Input, Progress, ReadOptions, Report};
+use crate::{Cancel, Engine, Error, Input, Policy, Progress, ReadOptions, Report};
 
 /// One conversion, from its inputs to its report. It needs no store.
 #[must_use = "a conversion does nothing until it is run"]
@@ -51,15 +52,20 @@ impl<'a> Convert<'a> {
     ///
     /// A record that cannot be read is listed in the report and costs no other.
     pub fn run(self, mut destination: Destination<'_>) -> Result<ExportReport, Error> {
-        let (started, writer) = (Instant::now(), find_writer(&self.target)?);
+        let started = Instant::now();
         for input in &self.run.inputs {
             if let Source::Path(path) = &input.source {
                 destination = destination.protect(path);
             }
         }
-        let report = match Opened::open(writer, destination)? {
-            Opened::File(joined) => to_file(self.run, writer, *joined)?,
-            Opened::Folder(site) => to_folder(self.run, writer, *site)?,
+        let report = if is_archive(&self.target) {
+            to_archive(self.run, Archive::open(destination)?)?
+        } else {
+            let writer = find_writer(&self.target)?;
+            match Opened::open(writer, destination)? {
+                Opened::File(joined) => to_file(self.run, writer, *joined)?,
+                Opened::Folder(site) => to_folder(self.run, writer, *site)?,
+            }
         };
         Ok(ExportReport { seconds: started.elapsed().as_secs_f64(), ..report })
     }
@@ -71,12 +77,24 @@ fn to_folder(mut run: Run<'_>, writer: &'static dyn Writer, mut site: Site) -> R
     let engine = run.engine.take().map_or_else(|| Engine::new(0, Engine::DEFAULT_MEMORY), Ok)?;
     let export = Export::new(writer.name()).engine(&engine).cancel(&run.cancel);
     let scratch = Store::open(site.folder.workspace()?.join("chats.db"))?;
-    let sink = scratch.import_writer(&[], ImportMode::default(), || false)?;
-    let mut report = read_into(Run { engine: Some(engine), ..run }, sink)?;
-    report.warnings.retain(|warning| !["store_has_more", "missing_attachments"].contains(&&*warning.kind));
+    let mut report = read_into_store(Run { engine: Some(engine), ..run }, &scratch)?;
     export.fill(&scratch, &mut site, &mut report)?;
     drop(scratch);
     site.finish(&mut report).map(|()| report)
+}
+
+/// An archive is of a store, so the chats pass through a scratch one.
+fn to_archive(run: Run<'_>, archive: Archive<'_>) -> Result<ExportReport, Error> {
+    let (cancel, workspace) = (run.cancel.clone(), archive.workspace()?);
+    let scratch = Store::open(workspace.path().join("chats.db"))?;
+    let mut report = read_into_store(run, &scratch)?;
+    archive.write(&scratch, (&Filter::default(), Page::ALL), &Policy::default(), &cancel, &mut report).map(|()| report)
+}
+
+fn read_into_store(run: Run<'_>, scratch: &Store) -> Result<ExportReport, Error> {
+    let mut report = read_into(run, scratch.import_writer(&[], ImportMode::default(), || false)?)?;
+    report.warnings.retain(|warning| !["store_has_more", "missing_attachments"].contains(&&*warning.kind));
+    Ok(report)
 }
 
 fn read_into(run: Run<'_>, sink: impl Sink) -> Result<ExportReport, Error> {
@@ -102,8 +120,19 @@ struct Render(&'static dyn Writer);
 impl Prepare for Render {
     type Output = (Stamp, Record);
 
-    fn prepare(&mut self, chat: Chat<'_>) -> Self::Output {
-        let record = Record::of(self.0, &chat, &Labels::default());
+    fn prepare(&mut self, mut chat: Chat<'_>) -> Self::Output {
+        let mut labels = Labels::default();
+        if let Some(edits) = chat.placement.take() {
+            (chat.title, chat.starred) =
+                (edits.title.map(Into::into).or(chat.title), edits.starred.unwrap_or(chat.starred));
+            labels = Labels {
+                id: Some(edits.id),
+                account: edits.account,
+                tags: edits.tags,
+                project_name: edits.project_name,
+            };
+        }
+        let record = Record::of(self.0, &chat, &labels);
         (Stamp::of(&chat, &record), record)
     }
 }

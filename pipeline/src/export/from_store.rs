@@ -10,9 +10,10 @@ use chatmill_formats::writers::{Labels, Losses, Writer};
 use chatmill_store::{ChatId, Filter, Page, Store, StoreError, StoredChat};
 use foldhash::HashSet;
 
+use super::archive::Archive;
 use super::joined::{Joined, Record};
 use super::site::{self, Opened, Site};
-use super::{Destination, ExportReport, find_writer};
+use super::{Destination, ExportReport, find_writer, is_archive};
 use crate::policy::{Dropped, describe_dropped};
 use crate::{Cancel, Engine, Error, Policy};
 
@@ -67,13 +68,24 @@ impl<'a> Export<'a> {
 
     /// Runs the export. After an error, a path is as it was before.
     pub fn run(self, store: &Store, destination: Destination<'_>) -> Result<ExportReport, Error> {
-        let (started, writer) = (Instant::now(), find_writer(&self.target)?);
+        let (started, destination) = (Instant::now(), destination.protect(store.path()));
         let mut report = ExportReport::default();
-        match Opened::open(writer, destination.protect(store.path()))? {
-            Opened::File(joined) => self.join(store, writer, *joined, &mut report)?,
-            Opened::Folder(mut site) => {
-                self.fill(store, &mut site, &mut report)?;
-                site.finish(&mut report)?;
+        if is_archive(&self.target) {
+            Archive::open(destination)?.write(
+                store,
+                (&self.filter, self.page),
+                &self.policy,
+                &self.cancel,
+                &mut report,
+            )?;
+        } else {
+            let writer = find_writer(&self.target)?;
+            match Opened::open(writer, destination)? {
+                Opened::File(joined) => self.join(store, writer, *joined, &mut report)?,
+                Opened::Folder(mut site) => {
+                    self.fill(store, &mut site, &mut report)?;
+                    site.finish(&mut report)?;
+                }
             }
         }
         Ok(ExportReport { seconds: started.elapsed().as_secs_f64(), ..report })

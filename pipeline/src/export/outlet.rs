@@ -47,6 +47,11 @@ impl<'a> Outlet<'a> {
         &self.name
     }
 
+    /// The folder that the file is in, unless this is a stream.
+    pub fn folder(&self) -> Option<&Path> {
+        self.file.as_ref()?.0.real.parent()
+    }
+
     /// Whether what was written has left for good.
     pub fn is_stream(&self) -> bool {
         self.file.is_none()

@@ -132,6 +132,8 @@ impl<'r, S: Sink> Collector<'r, S> {
                 }
                 Outcome::Manifest(manifest, hash) => self.tally.expect_files(&entry.name, manifest, hash),
                 Outcome::Unsupported(content) => self.tally.note_unsupported(content),
+                Outcome::EarlierState(chat) => _ = self.sink.chat(chat, entry.number)?,
+                Outcome::Fact(fact) => self.sink.fact(&fact, entry.number)?,
                 Outcome::Nothing => self.tally.note_nothing(),
                 Outcome::Failed { failure, is_record } => self.tally.fail_record(*failure, is_record),
             }

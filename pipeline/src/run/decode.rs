@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use chatmill_formats::archive::Fact;
 use chatmill_formats::{
     Chat, Context, DecodeError, EmbeddedFile, FileNote, Group, Item, Manifest, Notices, PartKind, Reader, Record,
-    detect,
+    detect, reader_named,
 };
 use twox_hash::XxHash3_64;
 
@@ -30,6 +31,9 @@ pub(super) enum Outcome<P> {
     },
     /// With a hash of the record.
     Manifest(Manifest, u64),
+    /// A state of an archived chat that is not its current one, and so is not counted.
+    EarlierState(P),
+    Fact(Box<Fact>),
     Unsupported(&'static str),
     Nothing,
     /// `is_record` is false for damage that costs no whole chat.
@@ -159,7 +163,19 @@ impl<P: Prepare> Decoder<P> {
         chat.ensure_source_id();
         policy.apply(&mut chat, dropped);
         let files = Embedded::select(files, &chat, &self.options, dropped)?;
-        let facts = ChatFacts::of(&chat, reader.name());
+        let mut source = reader.name();
+        if let Some(placement) = &chat.placement {
+            if !placement.is_current {
+                let is_wanted = P::TAKES_HISTORY && !chat.is_empty();
+                return Ok(if is_wanted {
+                    Outcome::EarlierState(self.prepare.prepare(chat))
+                } else {
+                    Outcome::Nothing
+                });
+            }
+            source = reader_named(&chat.source).map_or(source, Reader::name);
+        }
+        let facts = ChatFacts::of(&chat, source);
         Ok(Outcome::Chat { facts, files, prepared: (!chat.is_empty()).then(|| self.prepare.prepare(chat)) })
     }
 
@@ -184,6 +200,7 @@ impl<P: Prepare> Decoder<P> {
             Item::FileNotes(notes) => Outcome::FileNotes { source: reader.name(), notes },
             Item::Manifest(manifest) => Outcome::Manifest(manifest, XxHash3_64::oneshot(frame.bytes.as_ref())),
             Item::Unsupported(content) => Outcome::Unsupported(content),
+            Item::Fact(fact) => Outcome::Fact(Box::new(fact)),
             Item::Nothing => Outcome::Nothing,
         })
     }

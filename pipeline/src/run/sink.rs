@@ -1,5 +1,6 @@
 //! Where a run's chats go.
 
+use chatmill_formats::archive::Fact;
 use chatmill_formats::{Chat, FileNote};
 use chatmill_store::{ChunkDigest, ImportId, Written};
 
@@ -8,6 +9,9 @@ use crate::{Error, Report};
 /// The part of a sink's work that is done on the decoding threads. It is cloned for each batch.
 pub(crate) trait Prepare: Clone + Send + 'static {
     type Output: Send + 'static;
+
+    /// Whether it takes every state of a chat in an archive, and not only the current one.
+    const TAKES_HISTORY: bool = false;
 
     fn prepare(&mut self, chat: Chat<'_>) -> Self::Output;
 }
@@ -25,6 +29,11 @@ pub(crate) trait Sink: Send {
 
     /// Takes what an export of `source` says about a file.
     fn note(&mut self, _source: &str, _note: &FileNote, _entry: u64) -> Result<(), Error> {
+        Ok(())
+    }
+
+    /// Takes a line of an archive that is no chat.
+    fn fact(&mut self, _fact: &Fact, _entry: u64) -> Result<(), Error> {
         Ok(())
     }
 

@@ -97,16 +97,25 @@ impl Store {
         self.read(|connection| {
             let (file, size) =
                 facts(connection, reference)?.bytes.ok_or_else(|| StoreError::NoSuchFile(reference.to_owned()))?;
-            let mut select = connection.prepare_cached(
-                "SELECT k.bytes FROM file_chunk f CROSS JOIN chunk k ON k.id = f.chunk WHERE f.file = ? ORDER BY f.nth",
-            )?;
-            let mut chunks = select.query([file])?;
-            while let Some(chunk) = chunks.next()? {
-                if let Err(error) = out.write_all(chunk.get_ref(0)?.as_bytes().map_err(rusqlite::Error::from)?) {
-                    return Ok(Err(error));
-                }
-            }
-            Ok(Ok(size))
+            Ok(each_chunk(connection, file, |chunk| out.write_all(chunk))?.map(|()| size))
         })
     }
+}
+
+/// Hands `take` the bytes of a row of `file`, in order. The inner error is `take`'s.
+pub(super) fn each_chunk<E>(
+    connection: &Connection,
+    file: i64,
+    mut take: impl FnMut(&[u8]) -> std::result::Result<(), E>,
+) -> Inner<std::result::Result<(), E>> {
+    let mut select = connection.prepare_cached(
+        "SELECT k.bytes FROM file_chunk f CROSS JOIN chunk k ON k.id = f.chunk WHERE f.file = ? ORDER BY f.nth",
+    )?;
+    let mut chunks = select.query([file])?;
+    while let Some(chunk) = chunks.next()? {
+        if let Err(error) = take(chunk.get_ref(0)?.as_bytes().map_err(rusqlite::Error::from)?) {
+            return Ok(Err(error));
+        }
+    }
+    Ok(Ok(()))
 }

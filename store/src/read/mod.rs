@@ -1,5 +1,6 @@
 //! Everything that reads a store, apart from search.
 
+mod archive;
 mod chat;
 mod export;
 mod files;
@@ -7,6 +8,7 @@ mod filter;
 mod list;
 mod stats;
 
+pub use archive::Archived;
 pub use chat::{RevisionSummary, StoredChat};
 pub(crate) use chat::{load_revision, require_chat};
 pub use files::StoredFile;

@@ -46,8 +46,9 @@ pub(super) fn find(
         .optional()?)
 }
 
-/// How new a sighting is: by the source's update time, then the last message's, then the import and its entry.
-pub(crate) type Rank = (Option<i64>, Option<i64>, i64, i64);
+/// How new a sighting is: by the source's update time, then the last message's, then the import, its entry and its
+/// place in an archive.
+pub(crate) type Rank = (Option<i64>, Option<i64>, i64, i64, i64);
 
 /// A revision that an import saw.
 #[derive(Clone, Copy)]
@@ -60,12 +61,12 @@ pub(crate) struct State {
 /// A chat's sighted revisions, newest first.
 pub(crate) fn states(connection: &Connection, chat: i64) -> Inner<Vec<State>> {
     let mut select = connection.prepare_cached(
-        "SELECT r.id, r.digest, s.revised_at, r.updated_at, s.import, s.entry
+        "SELECT r.id, r.digest, s.revised_at, r.updated_at, s.import, s.entry, -s.age
          FROM revision r JOIN sighting s ON s.revision = r.id WHERE r.chat = ?",
     )?;
     let sightings = select.query_map([chat], |row| {
-        let (revision, digest, revised_at, updated_at, import, entry) = row.try_into()?;
-        Ok(State { revision, digest, rank: (revised_at, updated_at, import, entry) })
+        let (revision, digest, revised_at, updated_at, import, entry, place) = row.try_into()?;
+        Ok(State { revision, digest, rank: (revised_at, updated_at, import, entry, place) })
     })?;
     Ok(newest_first(sightings.collect::<Result<_, _>>()?))
 }

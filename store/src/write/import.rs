@@ -5,10 +5,11 @@ use std::time::{Duration, Instant};
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
 
+use super::archive::Restoring;
 use super::files::PendingFile;
 use super::history::{self, Known};
 use super::prepared::Prepared;
-use super::session::{Session, issue};
+use super::session::Session;
 use super::{exchanges, remove, revision, undo};
 use crate::error::Inner;
 use crate::{ImportId, Result, Store, StoreError};
@@ -114,6 +115,7 @@ pub struct ImportWriter {
     pub(super) id: Option<i64>,
     pub(super) file: Option<PendingFile>,
     pub(super) uncommitted: usize,
+    pub(super) restoring: Restoring,
     began: Instant,
     /// Whether a suppressed chat named files that may have been stored before it was met.
     pub(super) met_removed_files: bool,
@@ -135,6 +137,7 @@ impl Store {
             inputs: serde_json::Value::from(inputs).to_string(),
             id: None,
             file: None,
+            restoring: Restoring::default(),
             uncommitted: 0,
             began: Instant::now(),
             met_removed_files: false,
@@ -151,32 +154,36 @@ impl ImportWriter {
     /// Stores a chat, or notes that it was seen again.
     pub fn put_chat(&mut self, chat: &Prepared, entry: u64) -> Result<Written> {
         self.step(|writer, import| {
-            let ImportMode { account, copy, restore } = &writer.mode;
-            let find = || {
-                history::find(
-                    &writer.session,
-                    chat.text(chat.source),
-                    account.as_deref(),
-                    chat.text(chat.source_id),
-                    chat.is_document,
-                )
-            };
-            let sighting = Sighting { import, entry, revised_at: chat.revised_at };
-            match if *copy { None } else { find()? } {
-                None => writer.add(chat, sighting),
-                Some(Known { current: None, was_removed: true, .. }) if !restore => {
-                    for reference in &chat.mentions {
-                        writer.met_removed_files |= remove::mark_file(&writer.session, chat.text(*reference))?;
-                    }
-                    Ok(Outcome::Suppressed.into())
-                }
-                Some(known) => writer.revisit(known, chat, sighting),
+            let age = chat.placement.as_ref().map_or(0, |placement| placement.age);
+            let sighting = Sighting { import, entry, revised_at: chat.revised_at, age };
+            match &chat.placement {
+                Some(placement) => writer.put_archived(chat, placement, sighting),
+                None => writer.put(chat, sighting),
             }
         })
     }
 
-    fn add(&mut self, chat: &Prepared, sighting: Sighting) -> Inner<Written> {
-        let id = issue(&mut self.session.next.chat, 1);
+    pub(super) fn put(&mut self, chat: &Prepared, sighting: Sighting) -> Inner<Written> {
+        match if self.mode.copy { None } else { self.find(chat)? } {
+            None => self.add(chat, sighting).map(|(_, written)| written),
+            Some(Known { current: None, was_removed: true, .. }) if !self.mode.restore => {
+                for reference in &chat.mentions {
+                    self.met_removed_files |= remove::mark_file(&self.session, chat.text(*reference))?;
+                }
+                Ok(Outcome::Suppressed.into())
+            }
+            Some(known) => self.revisit(known, chat, sighting),
+        }
+    }
+
+    pub(super) fn find(&self, chat: &Prepared) -> Inner<Option<Known>> {
+        let (source, source_id) = (chat.text(chat.source), chat.text(chat.source_id));
+        history::find(&self.session, source, self.mode.account.as_deref(), source_id, chat.is_document)
+    }
+
+    /// Also returns the chat's new ID.
+    pub(super) fn add(&mut self, chat: &Prepared, sighting: Sighting) -> Inner<(i64, Written)> {
+        let id = self.session.issue_chat()?;
         let revision = revision::insert(&mut self.session, id, chat)?;
         self.uncommitted += chat.size();
         let (source, account, source_id) =
@@ -190,10 +197,10 @@ impl ImportWriter {
             .execute(params![id, identity, source, account, source_id, chat.is_document, chat.threading as u8, revision, chat.updated_at])?;
         sighting.record(&self.session, revision)?;
         if !self.has_rivals(id, chat)? {
-            return Ok(Outcome::Added.into());
+            return Ok((id, Outcome::Added.into()));
         }
         let after = history::settle(&mut self.session, id)?;
-        self.arrival(id, after)
+        Ok((id, self.arrival(id, after)?))
     }
 
     /// Whether another chat has some of this one's exchanges. Those that were removed with it are erased again.
@@ -328,21 +335,22 @@ impl ImportWriter {
 }
 
 #[derive(Clone, Copy)]
-struct Sighting {
-    import: i64,
+pub(super) struct Sighting {
+    pub import: i64,
     entry: u64,
     revised_at: Option<i64>,
+    age: u32,
 }
 
 impl Sighting {
     /// A repeat within one import keeps the first entry, so that withdrawing a later one loses nothing.
-    fn record(self, session: &Session, revision: i64) -> Inner<()> {
+    pub fn record(self, session: &Session, revision: i64) -> Inner<()> {
         session
             .prepare_cached(
-                "INSERT INTO sighting VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET revised_at = excluded.revised_at
+                "INSERT INTO sighting VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET revised_at = excluded.revised_at
                  WHERE revised_at IS NULL OR excluded.revised_at > revised_at",
             )?
-            .execute(params![revision, self.import, self.entry, self.revised_at])?;
+            .execute(params![revision, self.import, self.entry, self.revised_at, self.age])?;
         Ok(())
     }
 }

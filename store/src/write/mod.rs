@@ -1,5 +1,6 @@
 //! Everything that changes a store.
 
+mod archive;
 mod checkpoint;
 mod edit;
 mod exchanges;

@@ -3,6 +3,7 @@
 //! All of a chat's text is in one buffer. The writer then reads memory in order, and the many small allocations
 //! of decoding are freed by the thread that made them, while they are still in its cache.
 
+use chatmill_formats::archive::Placement;
 use chatmill_formats::{Chat, Message, Part, Threading};
 
 use crate::search::Signer;
@@ -60,6 +61,7 @@ pub struct Prepared {
     pub(super) revised_at: Option<i64>,
     pub(super) archived: bool,
     pub(super) starred: bool,
+    pub(super) placement: Option<Box<Placement>>,
     pub(super) turns: usize,
     /// The bytes of text in its transcript.
     pub(super) shown_len: usize,
@@ -81,6 +83,7 @@ impl Preparer {
             rows: Vec::with_capacity(chat.messages.iter().map(|message| message.parts.len().max(1)).sum()),
             digest: chat.digest(),
             signature: self.0.sign(chat),
+            placement: chat.placement.clone(),
             is_document: chat.is_document,
             threading: chat.threading,
             created_at: chat.created_at,

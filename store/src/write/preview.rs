@@ -27,11 +27,13 @@ impl ImportPreview {
 
     /// What would become of a chat with this [digest](Chat::digest).
     pub fn chat(&mut self, chat: &Chat<'_>, digest: [u8; 16]) -> Result<Written> {
-        if self.mode.copy {
+        if self.mode.copy || chat.placement.as_ref().is_some_and(|placement| placement.is_copy) {
             return Ok(Outcome::Added.into());
         }
         let revised_at = chat.revised_at.or_else(|| chat.updated_at());
-        let identity = XxHash3_128::oneshot([&*chat.source, &chat.source_id].join("\0").as_bytes());
+        let identity = XxHash3_128::oneshot(
+            [&*chat.source, self.account_of(chat).unwrap_or(""), &chat.source_id].join("\0").as_bytes(),
+        );
         if let Some(earlier) = self.met.get_mut(&identity) {
             let is_newer = digest != earlier.1 && revised_at >= earlier.0;
             if is_newer {
@@ -49,6 +51,10 @@ impl ImportPreview {
         Ok(written)
     }
 
+    fn account_of<'c>(&'c self, chat: &'c Chat<'_>) -> Option<&'c str> {
+        self.mode.account.as_deref().or_else(|| chat.placement.as_ref()?.account.as_deref())
+    }
+
     fn against_store(
         &self,
         connection: &Connection,
@@ -56,24 +62,19 @@ impl ImportPreview {
         digest: [u8; 16],
         revised_at: Option<i64>,
     ) -> Inner<Written> {
-        let (id, before) = match history::find(
-            connection,
-            &chat.source,
-            self.mode.account.as_deref(),
-            &chat.source_id,
-            chat.is_document,
-        )? {
-            Some(Known { id, current: Some(before), .. }) => (id, before),
-            Some(Known { was_removed: true, .. }) if !self.mode.restore => return Ok(Outcome::Suppressed.into()),
-            _ if exchanges::is_replaced(connection, chat, self.mode.account.as_deref())? => {
-                return Ok(Written::REPLACED);
-            }
-            _ => return Ok(Outcome::Added.into()),
-        };
+        let (id, before) =
+            match history::find(connection, &chat.source, self.account_of(chat), &chat.source_id, chat.is_document)? {
+                Some(Known { id, current: Some(before), .. }) => (id, before),
+                Some(Known { was_removed: true, .. }) if !self.mode.restore => return Ok(Outcome::Suppressed.into()),
+                _ if exchanges::is_replaced(connection, chat, self.account_of(chat))? => {
+                    return Ok(Written::REPLACED);
+                }
+                _ => return Ok(Outcome::Added.into()),
+            };
         let mut states = history::states(connection, id)?;
         let mut after = Some(before);
         if states.first().is_none_or(|newest| newest.digest != digest) {
-            states.push(State { revision: i64::MAX, digest, rank: (revised_at, chat.updated_at(), i64::MAX, 0) });
+            states.push(State { revision: i64::MAX, digest, rank: (revised_at, chat.updated_at(), i64::MAX, 0, 0) });
             states = history::newest_first(states);
             after = history::merged_state(connection, id, &states, Some((chat, digest)))?.map(|merged| merged.digest());
         }

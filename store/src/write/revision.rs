@@ -4,7 +4,7 @@ use rusqlite::types::{Assign, ToSql};
 use rusqlite::{Connection, ffi, params};
 
 use super::prepared::Prepared;
-use super::session::{Session, issue};
+use super::session::Session;
 use crate::error::Inner;
 
 /// Most parts are bare text that follows another row. Leaving out their ID spares SQLite a search of the table.
@@ -18,9 +18,10 @@ const INSERT_FULL: &str = "
 
 /// Stores one state of the chat with the ID `chat_id`, and returns the revision's ID.
 pub(super) fn insert(session: &mut Session, chat_id: i64, chat: &Prepared) -> Inner<i64> {
-    let id = issue(&mut session.next.revision, 1);
-    let first_part = issue(&mut session.next.part, chat.rows.len());
-    insert_parts(session, first_part, chat)?;
+    let (id, first_part) = session.issue_revision(chat.rows.len())?;
+    let end = first_part + chat.rows.len() as i64;
+    // Only freshly issued IDs are certain to be the highest in the table.
+    insert_parts(session, first_part, chat, end == session.next.part)?;
     session.prepare_cached("INSERT INTO revision VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?.execute(
         params![
             id,
@@ -28,7 +29,7 @@ pub(super) fn insert(session: &mut Session, chat_id: i64, chat: &Prepared) -> In
             chat.digest,
             first_part,
             first_part + chat.current_rows as i64 - 1,
-            session.next.part - 1,
+            end - 1,
             chat.created_at,
             chat.updated_at,
             chat.turns,
@@ -73,12 +74,12 @@ impl ToSql for InPlace<'_> {
     }
 }
 
-/// Inserts rows with consecutive IDs from `first_id`, which must be higher than any in the table.
-fn insert_parts(connection: &Connection, first_id: i64, chat: &Prepared) -> Inner<()> {
+/// Inserts rows with consecutive IDs from `first_id`.
+fn insert_parts(connection: &Connection, first_id: i64, chat: &Prepared, are_last: bool) -> Inner<()> {
     let (mut bare, mut full) = (connection.prepare_cached(INSERT_BARE)?, connection.prepare_cached(INSERT_FULL)?);
     let in_place = |piece| InPlace(chat.text(piece));
     for (id, row) in (first_id..).zip(&chat.rows) {
-        let is_bare = id > first_id && row.details.is_none();
+        let is_bare = are_last && id > first_id && row.details.is_none();
         let insert = if is_bare { &mut bare } else { &mut full };
         let message = row.message.as_ref();
         insert.raw_bind_parameter(1, row.kind)?;

@@ -31,7 +31,17 @@ pub(crate) fn issue(counter: &mut i64, count: usize) -> i64 {
     std::mem::replace(counter, *counter + count as i64)
 }
 
+/// The IDs that an archive gives a chat and one of its states. Each is used if it is set aside and still free.
+#[derive(Clone, Copy)]
+pub(crate) struct Wanted {
+    pub chat: i64,
+    pub revision: i64,
+    pub part: i64,
+    pub below: Counters,
+}
+
 pub(crate) struct Session {
+    pub wanted: Option<Wanted>,
     checkpointer: Checkpointer,
     connection: Connection,
     pub next: Counters,
@@ -59,7 +69,39 @@ impl Session {
         ))?;
         connection.busy_timeout(Duration::ZERO)?;
         let checkpointer = Checkpointer::new(path);
-        Ok(Session { checkpointer, connection, next: Counters::default(), give_up, turn_started: Instant::now() })
+        Ok(Session {
+            wanted: None,
+            checkpointer,
+            connection,
+            next: Counters::default(),
+            give_up,
+            turn_started: Instant::now(),
+        })
+    }
+
+    pub fn issue_chat(&mut self) -> Inner<i64> {
+        let wanted = self.if_free("chat", 1, self.wanted.map(|wanted| (wanted.chat, wanted.below.chat)))?;
+        Ok(wanted.unwrap_or_else(|| issue(&mut self.next.chat, 1)))
+    }
+
+    /// The ID of a revision, and the first of its `parts`.
+    pub fn issue_revision(&mut self, parts: usize) -> Inner<(i64, i64)> {
+        let wanted = self.wanted.take();
+        let revision = self.if_free("revision", 1, wanted.map(|wanted| (wanted.revision, wanted.below.revision)))?;
+        let part = self.if_free("part", parts, wanted.map(|wanted| (wanted.part, wanted.below.part)))?;
+        Ok((
+            revision.unwrap_or_else(|| issue(&mut self.next.revision, 1)),
+            part.unwrap_or_else(|| issue(&mut self.next.part, parts)),
+        ))
+    }
+
+    /// The first of `count` wanted IDs, if all are under their limit and no row of `table` has one.
+    fn if_free(&self, table: &str, count: usize, wanted: Option<(i64, i64)>) -> Inner<Option<i64>> {
+        let Some((first, _)) = wanted.filter(|(first, limit)| (1..=limit - count as i64).contains(first)) else {
+            return Ok(None);
+        };
+        let mut taken = self.prepare_cached(&format!("SELECT 1 FROM {table} WHERE id >= ? AND id < ?"))?;
+        Ok((!taken.exists([first, first + count as i64])?).then_some(first))
     }
 
     pub fn in_transaction(&self) -> bool {
