@@ -37,8 +37,8 @@ fn damaged_zip() -> Vec<u8> {
 fn export_and_convert_write_the_same_in_the_order_of_the_input() {
     let export = awkward::export(1, 200);
     let scratch = Scratch::with(&export);
-    // Only a store has IDs for the first column of a table.
-    for target in target_names().filter(|target| *target != "csv") {
+    // Only a store has IDs for the first column of a table, and an archive is no text.
+    for target in target_names().filter(|target| !["csv", "chatmill"].contains(target)) {
         let ((exported, export_report), (converted, convert_report)) =
             (scratch.export(target), convert(&export, target));
         assert!(exported == converted, "{target}");
@@ -150,7 +150,8 @@ fn chats_from_a_corrupt_entry_stay_out_of_files_and_fail_a_stream() {
         let (status, _, stderr) =
             scratch.run(&["convert", "export.zip", "--to", target, "--out", &format!("{target}/")]);
         assert!(status == 3 && stderr.contains("conversations-001.json"), "{stderr}");
-        let all = String::from_utf8(files_in(&scratch.path(target)).into_values().flatten().collect()).unwrap();
+        let all: Vec<u8> = files_in(&scratch.path(target)).into_values().flatten().collect();
+        let all = String::from_utf8_lossy(&all);
         assert!(all.contains("first") && all.contains("answer c"), "{target}");
         assert!(!all.contains("AMAGE") && !all.contains("answer b"), "{target}");
     }

@@ -10,6 +10,7 @@ use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
 use super::destination::{Place, partial};
+use super::joined::names_a_folder;
 use super::outlet::Outlet;
 use super::{Destination, Existing, ExportReport, OutputError};
 use crate::policy::{Dropped, describe_dropped};
@@ -26,7 +27,11 @@ impl<'a> Archive<'a> {
                 "only a folder of Markdown can be updated; replace it instead (--force)",
             ));
         }
-        Outlet::open(destination.place, &destination.guard).map(Archive)
+        let place = match destination.place {
+            Place::Path(folder) if names_a_folder(&folder) => Place::Path(folder.join(archive::NAME).with_extension("zip")),
+            place => place,
+        };
+        Outlet::open(place, &destination.guard).map(Archive)
     }
 
     /// A private folder for scratch files: beside the archive, where there is room for its like.
