@@ -55,6 +55,7 @@ fn a_file_saved_again_reads_the_same() {
         original.replace("Conversation,Time", "My history\r\n\r\n\"conversation\", TIME "),
         format!("sep=;\r\n{}", separated(";").replace('\u{feff}', "")),
         separated("\t"),
+        separated(", ").replace(", \"", ",\""),
         dated(["7/16/2026 15:38", "7/9/2026 8:02", "7/6/2026 19:20"]),
         dated(["16/07/26 3:38:42 PM", "09/07/26 8:02:10 AM", "06/07/26 7:20:05 PM"]),
         dated(["16.07.2026 15:38", "09.07.2026 08:02", "06.07.2026 19:20"]),
@@ -118,7 +119,12 @@ fn a_later_file_updates_its_chats() {
     let scratch = Scratch::new();
     import(&scratch, history()).unwrap();
     let later = history().replace("Message\r\n", "Message\r\nTrains to Zürich,2026-08-01T10:00:00,Human,At night?\r\n");
-    let chats = import(&scratch, later).unwrap().chats;
+    let chats = import(&scratch, &later).unwrap().chats;
     assert_eq!((chats.added, chats.updated, chats.unchanged), (0, 1, 1));
     assert_eq!(scratch.query("SELECT count(*), sum(on_current_branch) FROM parts"), ["7|7"]);
+
+    let backwards = Scratch::new();
+    backwards.import_bytes(later).unwrap();
+    assert_eq!(backwards.import_bytes(history()).unwrap().chats.unchanged, 2);
+    assert_eq!(backwards.transcript().len(), 7);
 }

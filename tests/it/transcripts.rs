@@ -175,6 +175,8 @@ fn unknown_content_is_kept_and_counted() {
         assert_eq!(warned(&scratch.import_bytes(lines(&log)).unwrap(), "unknown_content"), 1);
     }
     assert_eq!(scratch.parts("unknown"), [odd.to_string(), odd.to_string()]);
+    let report = scratch.import_bytes(lines(&[line("oracle", "o", "", json!({"content": "a"}))])).unwrap();
+    assert_eq!(warned(&report, "unknown_content"), 1);
 }
 
 #[test]

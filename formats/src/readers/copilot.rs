@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use foldhash::HashMap;
-use jiff::civil::DateTime;
+use jiff::{Timestamp, civil::DateTime, tz::Offset};
 use twox_hash::{XxHash3_64, XxHash3_128};
 
 use crate::csv::{fields, unquote};
@@ -54,6 +54,8 @@ struct Layout {
     /// Where each of [`COLUMNS`] is.
     columns: [usize; 4],
     width: usize,
+    /// Whether a space follows each separator.
+    is_padded: bool,
 }
 
 impl Layout {
@@ -64,7 +66,8 @@ impl Layout {
                 .position(|field| unquote(field.trim_ascii()).trim_ascii().eq_ignore_ascii_case(name.as_bytes()))
         };
         let columns = [find(COLUMNS[0])?, find(COLUMNS[1])?, find(COLUMNS[2])?, find(COLUMNS[3])?];
-        Some(Layout { separator, columns, width: fields(header, separator).count() })
+        let is_padded = fields(header, separator).skip(1).all(|field| field.starts_with(b" "));
+        Some(Layout { separator, columns, is_padded, width: fields(header, separator).count() })
     }
 
     /// A row's fields in the order of [`COLUMNS`], still quoted. An empty message may be left off its row.
@@ -72,7 +75,7 @@ impl Layout {
         let mut found = [None, None, None, Some(&b""[..])];
         for (at, field) in fields(row, self.separator).enumerate() {
             match self.columns.iter().position(|column| *column == at) {
-                Some(column) => found[column] = Some(field),
+                Some(column) => found[column] = field.strip_prefix(b" ").filter(|_| self.is_padded).or(Some(field)),
                 None if at >= self.width && !field.trim_ascii().is_empty() => return Err(UNEVEN),
                 None => {}
             }
@@ -181,6 +184,8 @@ impl Assembler for Rows {
 
     fn finish(mut self: Box<Self>, _: &mut Context<'_>) -> Vec<Chat<'static>> {
         put_in_order(&mut self.rows);
+        // This only orders the chat's revisions, so that an older file never displaces a newer one. Any zone will do.
+        let revised_at = self.rows.last().and_then(|(clock, _)| Offset::UTC.to_timestamp((*clock)?).ok());
         // Old rows expire and spreadsheets drop seconds, so only its text finds a message again in a later file.
         let mut seen: HashMap<u64, u32> = HashMap::default();
         let link = |(at, (_, message)): (usize, (_, Message<'static>))| {
@@ -196,6 +201,7 @@ impl Assembler for Rows {
             source_id: title.clone().unwrap_or("(no title)".into()),
             title,
             created_at: messages.iter().find_map(|message| message.created_at),
+            revised_at: revised_at.map(Timestamp::as_millisecond),
             current_len: messages.len(),
             messages,
             ..Chat::default()

@@ -144,7 +144,10 @@ impl Session {
             "assistant" => (Role::Assistant, Writer::Model),
             _ if line.is_meta.0 || line.is_compact_summary.0 || line.is_sidechain.0 => (Role::User, Writer::Program),
             "user" | "attachment" => (Role::User, Writer::Person),
-            _ => (Role::System, Writer::Program),
+            kind => {
+                context.notices.unknown(kind);
+                (Role::System, Writer::Program)
+            }
         };
         let mut parts = self.converter.parts(record, message.content, writer, context);
         let messages = &mut self.chat.messages;
