@@ -35,7 +35,9 @@ pub(super) fn push_code(out: &mut String, code: &str, language: &str) {
 }
 
 pub(super) fn push_markdown(out: &mut String, markdown: &str) {
-    let source = contain(markdown);
+    // Containing takes a parse of its own. Open fences and Obsidian's marks do no harm here.
+    let needs_care = memchr::memchr3(b'<', b'\\', b'\r', markdown.as_bytes()).is_some() || markdown.contains("![");
+    let source = if needs_care { contain(markdown) } else { markdown.into() };
     let mut events = Parser::new_ext(&source, OPTIONS).into_offset_iter();
     let (mut table, mut closers) = (Table::default(), Vec::new());
     out.push_str("<div class=\"text\" dir=\"auto\">");
