@@ -28,7 +28,9 @@ impl<'a> Archive<'a> {
             ));
         }
         let place = match destination.place {
-            Place::Path(folder) if names_a_folder(&folder) => Place::Path(folder.join(archive::NAME).with_extension("zip")),
+            Place::Path(folder) if names_a_folder(&folder) => {
+                Place::Path(folder.join(archive::NAME).with_extension("zip"))
+            }
             place => place,
         };
         Outlet::open(place, &destination.guard).map(Archive)

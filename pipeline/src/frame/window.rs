@@ -31,6 +31,10 @@ impl Buffers {
         Buffers { step: step.max(1), free: Arc::default() }
     }
 
+    pub(crate) fn step(&self) -> usize {
+        self.step
+    }
+
     fn take(&self, len: usize) -> Vec<u8> {
         self.free_of_len(len).and_then(|mut free| free.pop()).unwrap_or_else(|| vec![0; len])
     }

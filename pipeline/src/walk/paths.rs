@@ -1,6 +1,8 @@
 //! Files and folders.
 
+use std::collections::VecDeque;
 use std::fs::File;
+use std::io;
 use std::path::Path;
 
 use walkdir::WalkDir;
@@ -10,6 +12,9 @@ use super::{Place, Step, Walker};
 use crate::Input;
 use crate::input::Source;
 use crate::stall::Impatient;
+
+/// How many files of a folder are opened before their turn.
+const FILES_AHEAD: usize = 32;
 
 /// The size of all inputs, unless one of them is a stream.
 pub(crate) fn total_size(inputs: &[Input<'_>]) -> Option<u64> {
@@ -31,22 +36,33 @@ impl Walker<'_> {
         let own_from = name.rfind(own_name).unwrap_or(0);
         let place = Place { name, own_from, depth: 0, is_input: true, is_decompressed: false };
         if !path.is_dir() {
-            return self.open(place, path);
+            return match self.open(path, true) {
+                Some(file) => self.opened(place, file),
+                None => self.fail_entry(name, "this is the store itself; give an export instead"),
+            };
         }
         // A link could lead anywhere, such as to private files that an unpacked export was made to point at.
-        for found in WalkDir::new(path).sort_by_file_name() {
+        let (mut walk, mut ahead) = (WalkDir::new(path).sort_by_file_name().into_iter(), VecDeque::new());
+        while self.meter.halt().is_none() {
+            ahead.extend(walk.by_ref().take(FILES_AHEAD - ahead.len()).map(|found| {
+                let file = found.as_ref().ok().filter(|found| found.file_type().is_file());
+                let file = file.and_then(|found| self.open(found.path(), false));
+                file.iter().flatten().for_each(start_reading);
+                (found, file)
+            }));
+            let Some((found, file)) = ahead.pop_front() else { return };
             match found {
                 Ok(found) => {
                     let name = found.path().display().to_string();
-                    if found.file_type().is_dir() || found.depth() == 0 {
+                    if let Some(file) = file {
+                        self.opened(
+                            Place { own_from: name.floor_char_boundary(own_from), ..place.inside(&name) },
+                            file,
+                        );
+                    } else if found.file_type().is_dir() || found.depth() == 0 {
                         (self.emit)(Step::Container(name));
                     } else if !found.file_type().is_file() {
                         self.pass_over(&name, "a link or a special file, which is read only when it is named directly");
-                    } else {
-                        self.open(
-                            Place { own_from: name.floor_char_boundary(own_from), ..place.inside(&name) },
-                            found.path(),
-                        );
                     }
                 }
                 Err(error) => {
@@ -54,21 +70,17 @@ impl Walker<'_> {
                     self.fail_entry(&name, error.io_error().map_or_else(|| error.to_string(), cannot_open));
                 }
             }
-            if self.meter.halt().is_some() {
-                return;
-            }
         }
     }
 
-    fn open(&mut self, place: Place<'_>, path: &Path) {
-        let mut namesakes = self.off_limits.iter().filter(|own| place.is_input || own.file_name() == path.file_name());
-        if namesakes.any(|own| path.canonicalize().is_ok_and(|path| path == *own)) {
-            if place.is_input {
-                self.fail_entry(place.name, "this is the store itself; give an export instead");
-            }
-            return;
-        }
-        match File::open(path).and_then(|file| Ok((file.metadata()?, file))) {
+    /// `None` for a file that is off limits. Only an input can be a link to one under another name.
+    fn open(&self, path: &Path, is_input: bool) -> Option<io::Result<File>> {
+        let mut namesakes = self.off_limits.iter().filter(|own| is_input || own.file_name() == path.file_name());
+        (!namesakes.any(|own| path.canonicalize().is_ok_and(|path| path == *own))).then(|| File::open(path))
+    }
+
+    fn opened(&mut self, place: Place<'_>, file: io::Result<File>) {
+        match file.and_then(|file| Ok((file.metadata()?, file))) {
             Ok((metadata, file)) if metadata.is_file() => {
                 let region = Region::new(&file, metadata.len(), Some(self.meter));
                 self.file(place, &mut region.clone(), Some(&region), Some(metadata.len()));
@@ -79,6 +91,13 @@ impl Walker<'_> {
     }
 }
 
-fn cannot_open(error: &std::io::Error) -> String {
+/// Asks the system to fetch a file's start, so that many small files are not waited for one by one.
+fn start_reading(_file: &File) {
+    // It is only a hint.
+    #[cfg(target_os = "linux")]
+    let _ = rustix::fs::fadvise(_file, 0, std::num::NonZero::new(256 << 10), rustix::fs::Advice::WillNeed);
+}
+
+fn cannot_open(error: &io::Error) -> String {
     format!("cannot open it: {error}; check the path and its permissions")
 }

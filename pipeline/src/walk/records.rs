@@ -40,7 +40,10 @@ impl Walker<'_> {
         let (source, meter) = (source.as_ref(), self.meter);
         let count_mapped = |len| meter.add_raw(len).and_then(|()| meter.add_content(len));
         let mut text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(meter.content(stream));
-        let window = match source.filter(|_| self.options.map_files).and_then(Region::map) {
+        // Mapping and unmapping a small file takes longer than reading it.
+        let is_worth_mapping =
+            |file: &&Region<'_>| self.options.map_files && file.len() > self.buffers.step() as u64 / 2;
+        let window = match source.filter(is_worth_mapping).and_then(Region::map) {
             Some(map) => Window::of_map(map, self.buffers.clone(), &count_mapped),
             None => Window::of_stream(&mut text, self.buffers.clone()),
         };

@@ -7,9 +7,6 @@ use memmap2::Mmap;
 
 use super::Meter;
 
-/// Mapping and unmapping a smaller file takes longer than reading it.
-const MIN_MAPPED: u64 = 256 << 10;
-
 #[derive(Clone)]
 pub(super) struct Region<'f> {
     file: &'f File,
@@ -45,12 +42,12 @@ impl<'f> Region<'f> {
         Ok((self.file.try_clone()?, self.start))
     }
 
-    /// Maps the region if it is a whole file, large enough to repay it, and the system agrees.
+    /// Maps the region if it is a whole file and the system agrees.
     #[allow(unsafe_code)]
     pub fn map(&self) -> Option<Mmap> {
         // SAFETY: a mapping is unsound only if another program changes the file meanwhile. This is called only
         // when the caller has accepted that through `ReadOptions::map_files`.
-        (self.start == 0 && self.len >= MIN_MAPPED).then(|| unsafe { Mmap::map(self.file) }.ok()).flatten()
+        (self.start == 0).then(|| unsafe { Mmap::map(self.file) }.ok()).flatten()
     }
 }
 
