@@ -1,7 +1,7 @@
-//! Folds text so that case, accents, normal form and the kind of white space do not matter.
+//! Folds text so that case, accents, normal form and the kind and amount of white space do not matter.
 //!
-//! Each character folds on its own, so an offset in folded text can be traced back. Signatures are made from
-//! folded text, which makes these rules part of the store's format.
+//! Each character folds on its own, except that a space after a space is dropped, so an offset can be traced back.
+//! Signatures are made from folded text, which makes these rules part of the store's format.
 
 use std::sync::OnceLock;
 
@@ -32,7 +32,7 @@ impl Folder {
     }
 }
 
-/// Folds ASCII a block at a time, up to the next other character. Returns the length written.
+/// Folds ASCII a block at a time, up to the next other character or repeated space. Returns the length written.
 #[inline(always)]
 fn fold_into<S: Simd>(simd: S, text: &[u8], out: &mut Vec<u8>) -> usize {
     let (mut read, mut written) = (0, 0);
@@ -42,10 +42,11 @@ fn fold_into<S: Simd>(simd: S, text: &[u8], out: &mut Vec<u8>) -> usize {
         if out.len() < written + BLOCK + LONGEST_FOLD {
             out.resize(written + rest.len() + BLOCK + LONGEST_FOLD, 0);
         }
+        let follows_space = out[..written].last() == Some(&b' ');
         if !rest[0].is_ascii() {
             let (c, len) = first_char(rest);
             read += len;
-            written += write_folded(c, &rest[..len], &mut out[written..]);
+            written += write_after(follows_space, c, &rest[..len], &mut out[written..]);
             continue;
         }
         let block = rest.first_chunk().unwrap_or_else(|| {
@@ -54,10 +55,14 @@ fn fold_into<S: Simd>(simd: S, text: &[u8], out: &mut Vec<u8>) -> usize {
         });
         let bytes = u8x64::load_array_ref(simd, block);
         let lower = (bytes - b'A').simd_lt(26).select(bytes | 0x20, bytes);
-        bytes.simd_lt(b' ').select(u8x64::splat(simd, b' '), lower).store_slice(&mut out[written..written + BLOCK]);
-        let ascii_len = (bytes.simd_lt(0x80).to_bitmask().trailing_ones() as usize).min(rest.len());
-        read += ascii_len;
-        written += ascii_len;
+        let is_space = bytes.simd_le(b' ');
+        is_space.select(u8x64::splat(simd, b' '), lower).store_slice(&mut out[written..written + BLOCK]);
+        let spaces = is_space.to_bitmask();
+        let repeats = spaces & (spaces << 1 | u64::from(follows_space));
+        let plain_len = (bytes.simd_lt(0x80).to_bitmask() & !repeats).trailing_ones();
+        let repeated_len = repeats.unbounded_shr(plain_len).trailing_ones();
+        read += (plain_len + repeated_len) as usize;
+        written += rest.len().min(plain_len as usize);
     }
     written
 }
@@ -99,9 +104,17 @@ fn write_folded(c: char, encoded: &[u8], out: &mut [u8]) -> usize {
     folded.len()
 }
 
-/// How many bytes a character folds to.
-pub(super) fn folded_len(c: char) -> usize {
-    if c.is_ascii() { 1 } else { write_folded(c, c.encode_utf8(&mut [0; 4]).as_bytes(), &mut [0; LONGEST_FOLD]) }
+#[inline(always)]
+fn write_after(follows_space: bool, c: char, encoded: &[u8], out: &mut [u8]) -> usize {
+    let len = write_folded(c, encoded, out);
+    if follows_space && len == 1 && out[0] == b' ' { 0 } else { len }
+}
+
+/// How many bytes a character adds to folded text, and whether that then ends in a space.
+pub(super) fn folded_len(c: char, follows_space: bool) -> (usize, bool) {
+    let mut out = [0; LONGEST_FOLD];
+    let len = write_after(follows_space, c, c.encode_utf8(&mut [0; 4]).as_bytes(), &mut out);
+    (len, out[..len].last().map_or(follows_space, |last| *last == b' '))
 }
 
 #[cold]
@@ -169,11 +182,15 @@ mod tests {
             let mut pick = |_| match rng.u8(..20) {
                 0 => rng.char(..),
                 1 => rng.char('\u{80}'..'\u{3200}'),
-                2 => ['ﷺ', '漢', '한'][rng.usize(..3)],
+                2 => ['ﷺ', '漢', '한', '\u{A0}', '\u{301}'][rng.usize(..5)],
                 _ => rng.char('\0'..'\u{80}'),
             };
             let text: String = (0..len).map(&mut pick).collect();
-            assert_eq!(folder.fold(text.as_bytes()), text.chars().map(fold_char).collect::<String>().as_bytes());
+            let mut expected = String::new();
+            for folded in text.chars().map(fold_char) {
+                expected += if folded == " " && expected.ends_with(' ') { "" } else { &folded };
+            }
+            assert_eq!(folder.fold(text.as_bytes()), expected.as_bytes());
         }
     }
 }

@@ -28,13 +28,8 @@ fn slot(hash: u32, bits: usize) -> usize {
 pub(super) struct Probe(Vec<u32>);
 
 impl Probe {
-    /// For a term that cannot occur without each of these pieces of folded text.
-    pub fn of(pieces: impl Iterator<Item = String>) -> Probe {
-        Probe(
-            pieces
-                .flat_map(|piece| piece.as_bytes().array_windows().map(|window| hash(*window)).collect::<Vec<_>>())
-                .collect(),
-        )
+    pub fn of(folded: &[u8]) -> Probe {
+        Probe(folded.array_windows().map(|window| hash(*window)).collect())
     }
 
     /// A signature of a length that none has is damaged, and rules nothing out.

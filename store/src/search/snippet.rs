@@ -129,20 +129,22 @@ struct Unfolder<'t> {
     text: &'t str,
     at: usize,
     folded: usize,
+    follows_space: bool,
 }
 
 impl<'t> Unfolder<'t> {
     fn new(text: &'t str) -> Unfolder<'t> {
-        Unfolder { text, at: 0, folded: 0 }
+        Unfolder { text, at: 0, folded: 0, follows_space: false }
     }
 
     fn pass_while(&mut self, passes: impl Fn(Range<usize>) -> bool) -> usize {
         for c in self.text[self.at..].chars() {
-            let folded = self.folded..self.folded + folded_len(c);
+            let (len, ends_in_space) = folded_len(c, self.follows_space);
+            let folded = self.folded..self.folded + len;
             if !passes(folded.clone()) {
                 break;
             }
-            (self.at, self.folded) = (self.at + c.len_utf8(), folded.end);
+            (self.at, self.folded, self.follows_space) = (self.at + c.len_utf8(), folded.end, ends_in_space);
         }
         self.at
     }

@@ -9,10 +9,7 @@ use super::signature::Probe;
 
 #[derive(Debug, PartialEq)]
 pub(super) struct Term {
-    /// Any run of white space matches the gap between two words.
-    words: Vec<Vec<u8>>,
-    /// The longest word, which is looked for first.
-    anchor: usize,
+    folded: Vec<u8>,
     /// Whether the term starts, and ends, with a character that a longer word could continue.
     has_open_edge: (bool, bool),
     pub probe: Probe,
@@ -38,42 +35,27 @@ fn alters_previous(c: char) -> bool {
 impl Term {
     /// `None` for folded text that has no word.
     pub fn new(folded: &str) -> Option<Term> {
-        let words: Vec<&str> = folded.split(' ').filter(|word| !word.is_empty()).collect();
-        let anchor = (0..words.len()).max_by_key(|&at| words[at].len())?;
-        let joined = words.join(" ");
-        // A gap may be any length, so only one space on either side of each word is certain to be there.
-        let certain = (0..words.len()).map(|at| {
-            let gap = |is_there: bool| if is_there { " " } else { "" };
-            [gap(at > 0), words[at], gap(at + 1 < words.len())].concat()
-        });
+        let folded = Some(folded.trim()).filter(|folded| !folded.is_empty())?;
         Some(Term {
-            probe: Probe::of(certain),
-            has_open_edge: (joined.starts_with(is_in_word), joined.ends_with(is_in_word)),
-            words: words.into_iter().map(|word| word.as_bytes().to_vec()).collect(),
-            anchor,
+            probe: Probe::of(folded.as_bytes()),
+            has_open_edge: (folded.starts_with(is_in_word), folded.ends_with(is_in_word)),
+            folded: folded.as_bytes().to_vec(),
         })
     }
 
     /// Calls `found` for each occurrence in folded text, in order.
     pub fn find(&self, level: Level, text: &[u8], mut found: impl FnMut(Occurrence)) {
-        let anchor = &self.words[self.anchor];
-        dispatch!(level, simd => find_word(simd, text, anchor, #[inline(always)] |at| {
+        dispatch!(level, simd => find_word(simd, text, &self.folded, #[inline(always)] |at| {
             if let Some(occurrence) = self.around(text, at) {
                 found(occurrence);
             }
         }));
     }
 
-    /// The occurrence whose anchor is at `at`, if the other words are there too.
+    /// The occurrence at `at`, unless what follows changes its last character.
     #[inline(always)]
     fn around(&self, text: &[u8], at: usize) -> Option<Occurrence> {
-        let (mut before, mut after) = (&text[..at], &text[at + self.words[self.anchor].len()..]);
-        for word in self.words[..self.anchor].iter().rev() {
-            before = before.strip_suffix(b" ")?.trim_ascii_end().strip_suffix(&word[..])?;
-        }
-        for word in &self.words[self.anchor + 1..] {
-            after = after.strip_prefix(b" ")?.trim_ascii_start().strip_prefix(&word[..])?;
-        }
+        let (before, after) = (&text[..at], &text[at + self.folded.len()..]);
         let char_at = |bytes: &[u8]| (!bytes.is_empty()).then(|| first_char(bytes).0);
         let previous = before.iter().rposition(|byte| byte & 0xC0 != 0x80).and_then(|start| char_at(&before[start..]));
         let next = char_at(after);
