@@ -7,6 +7,8 @@ use std::collections::BTreeMap;
 pub enum Notice {
     /// Content of this type is kept as JSON, because no reader knows it.
     UnknownContent(String),
+    /// A list with this name stands beside the chats, and is not read.
+    UnreadList(String),
     /// Parent links formed a loop.
     Cycle,
     /// A message names a parent that the chat lacks.
@@ -32,6 +34,7 @@ impl Notice {
     pub fn kind(&self) -> &'static str {
         match self {
             Notice::UnknownContent(_) => "unknown_content",
+            Notice::UnreadList(_) => "unsupported_content",
             Notice::Cycle => "parent_cycle",
             Notice::DanglingParent => "dangling_parent",
             Notice::LoneSurrogate => "lone_surrogate",
@@ -48,6 +51,9 @@ impl Notice {
     pub fn message(&self) -> String {
         match self {
             Notice::UnknownContent(name) => return format!("parts of the unknown type `{name}`, kept collapsed"),
+            Notice::UnreadList(name) => {
+                return format!("lists NOT saved, because chatmill cannot read them yet: `{name}`");
+            }
             Notice::Cycle => "loops of parent links, each cut so that no message is lost",
             Notice::DanglingParent => "messages whose parent is missing from the export",
             Notice::LoneSurrogate => "records with half a surrogate pair, stored as U+FFFD",

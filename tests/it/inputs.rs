@@ -241,3 +241,12 @@ fn a_folder_is_read_without_following_links_or_opening_the_store() {
     let report = scratch.import_paths(&[scratch.path("")]).unwrap();
     assert_eq!((report.entries.imported, report.entries.unread, report.files.added), (1, 1, 0));
 }
+
+#[test]
+fn other_lists_in_a_wrapper_are_named_as_not_saved() {
+    let export =
+        json!({"before": [{"a": 1}], "conversations": [simple("c")], "empty": [], "later": [{"b": 2}], "version": [1]});
+    let report = Scratch::new().import(&export);
+    let named: Vec<&str> = report.warnings.iter().filter_map(|warning| warning.message.split('`').nth(1)).collect();
+    assert_eq!((named, warned(&report, "unsupported_content")), (vec!["before", "later"], 2));
+}

@@ -6,10 +6,13 @@
 
 use std::sync::LazyLock;
 
+use std::collections::BTreeSet;
+
 use chatmill_formats::json::{self, Envelope};
 use chatmill_formats::{DecodeError, Reader, detect_outline, glance};
 use memchr::memmem::Finder;
 use serde::de::IgnoredAny;
+use serde_json::Value;
 
 use super::{Scanner, Span, Window};
 use crate::Limits;
@@ -69,6 +72,8 @@ pub struct Framer<'r> {
     /// How many lists of chats are open inside the outer one.
     inner_lists: u64,
     was_damaged: bool,
+    /// The names of the lists that a wrapper holds beside the chats.
+    pub(crate) other_lists: BTreeSet<String>,
 }
 
 impl Iterator for Framer<'_> {
@@ -96,7 +101,7 @@ impl Iterator for Framer<'_> {
                 (Place::List { wrapped }, Some(b']')) => {
                     (self.at, self.place) = (self.at + 1, top);
                     // After damage, this bracket may have closed something else.
-                    if wrapped && !self.was_damaged && !self.skip_to_end(Scanner::new(1), self.at) {
+                    if wrapped && !self.was_damaged && !self.leave_wrapper() {
                         return self.cut_off_between_records();
                     }
                 }
@@ -110,7 +115,15 @@ impl Iterator for Framer<'_> {
 impl<'r> Framer<'r> {
     /// Frames what `window` shows.
     pub fn new(window: Window<'r>, limits: Limits) -> Framer<'r> {
-        Framer { window, limits, at: 0, place: Place::Top { may_wrap: true }, inner_lists: 0, was_damaged: false }
+        Framer {
+            window,
+            limits,
+            at: 0,
+            place: Place::Top { may_wrap: true },
+            inner_lists: 0,
+            was_damaged: false,
+            other_lists: BTreeSet::new(),
+        }
     }
 
     /// The window, which knows whether the input ended in an error.
@@ -159,7 +172,9 @@ impl<'r> Framer<'r> {
                 // Some formats call a chat's turns `conversations`, after fields of any length.
                 Envelope::At(list) => {
                     let head = self.window.at_least(self.at, list + GLANCE);
-                    if detect_outline(&json::outline(&head[..head.len().min(list + GLANCE)])).is_none() {
+                    let outline = json::outline(&head[..head.len().min(list + GLANCE)]);
+                    if detect_outline(&outline).is_none() {
+                        self.note_other_lists(&outline);
                         (self.at, self.place) = (self.at + list as u64 + 1, Place::List { wrapped: true });
                     }
                     return;
@@ -168,6 +183,27 @@ impl<'r> Framer<'r> {
                 _ => return,
             }
         }
+    }
+
+    /// Moves past what follows the list of chats. Returns whether the wrapper ended.
+    fn leave_wrapper(&mut self) -> bool {
+        let rest = self.window.at_least(self.at, GLANCE);
+        if let Some(members) = rest[..rest.len().min(GLANCE)].trim_ascii_start().strip_prefix(b",") {
+            let outline = json::outline(&[b"{", members].concat());
+            self.note_other_lists(&outline);
+        }
+        self.skip_to_end(Scanner::new(1), self.at)
+    }
+
+    fn note_other_lists(&mut self, wrapper: &Value) {
+        let lists = wrapper
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(key, value)| *key != "conversations" && value[0].is_object());
+        self.other_lists.extend(
+            lists.map(|(key, _)| key.chars().take(60).collect()).take(16_usize.saturating_sub(self.other_lists.len())),
+        );
     }
 
     fn container(&mut self) -> Frame {

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use chatmill_formats::{Cut, DecodeError, EntryKind, Reader, RowScanner, base_name, detect, detect_text, json};
+use chatmill_formats::{
+    Cut, DecodeError, EntryKind, Notice, Notices, Reader, RowScanner, base_name, detect, detect_text, json,
+};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use memchr::memmem::Finder;
 use serde::de::IgnoredAny;
@@ -56,6 +58,11 @@ impl Walker<'_> {
                 self.text(entry, &mut framer, head_len, source).unwrap_or(Found::Other(looks_like))
             }
         };
+        if !framer.other_lists.is_empty() {
+            let mut notices = Notices::default();
+            std::mem::take(&mut framer.other_lists).into_iter().for_each(|name| notices.add(Notice::UnreadList(name)));
+            (self.emit)(Step::Notices(notices));
+        }
         let error = framer.window().take_error();
         error.as_ref().inspect(|error| self.fail_to_read(&entry.name, error));
         let is_expected = place.is_input || base_name(place.name).to_ascii_lowercase().starts_with("conversations");

@@ -57,5 +57,6 @@ impl Args {
 /// A chat's title, with its star and tags.
 pub fn title(chat: &ChatSummary) -> String {
     let tags: String = chat.tags.iter().map(|tag| format!(" #{tag}")).collect();
-    format!("{}{}{tags}", if chat.starred { "★ " } else { "" }, chat.title.as_deref().unwrap_or("(untitled)"))
+    let guessed = if chat.guessed { " (guessed thread)" } else { "" };
+    format!("{}{}{guessed}{tags}", if chat.starred { "★ " } else { "" }, chat.title.as_deref().unwrap_or("(untitled)"))
 }

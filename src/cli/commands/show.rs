@@ -102,9 +102,6 @@ fn print_heading(stored: &StoredChat, with_summary: bool, out: &mut Output) -> i
     );
     facts.extend(chat.account.as_ref().map(|account| format!("account {account}")));
     facts.extend(chat.project_name.as_ref().or(chat.project.as_ref()).map(|project| format!("project {project}")));
-    facts.extend(
-        (stored.chat.threading == chatmill::Threading::Guessed).then(|| "thread guessed from times".to_owned()),
-    );
     facts.extend(chat.archived.then(|| "archived".to_owned()));
     out.line(format!("# {}\n{}", one_line(&title(chat)), one_line(&facts.join(" · "))))?;
     stored.chat.summary.iter().filter(|_| with_summary).try_for_each(|summary| print_collapsed("summary", summary, out))

@@ -1,5 +1,6 @@
 //! Lists chats without reading their messages.
 
+use chatmill_formats::Threading;
 use rusqlite::{Connection, OptionalExtension, params_from_iter};
 use serde::Serialize;
 
@@ -41,6 +42,8 @@ pub struct ChatSummary {
     pub archived: bool,
     /// Whether it is a project's documents or memories, rather than a conversation.
     pub is_document: bool,
+    /// Whether its messages were put together by their times, because the export does not link them.
+    pub guessed: bool,
     /// Its current state.
     pub revision: RevisionId,
 }
@@ -49,7 +52,7 @@ pub(crate) fn summary(connection: &Connection, id: ChatId) -> Inner<ChatSummary>
     let mut select = connection.prepare_cached(
         "SELECT c.source, c.source_id, c.account, ifnull(c.own_title, r.title), r.created_at, r.updated_at, r.turns,
                 r.models, r.project, (SELECT own_name FROM project WHERE id = r.project),
-                ifnull(c.own_starred, r.starred), r.archived, c.is_document, r.id
+                ifnull(c.own_starred, r.starred), r.archived, c.is_document, r.id, c.threading
          FROM chat c JOIN revision r ON r.id = c.revision WHERE c.id = ?",
     )?;
     let mut tags = connection.prepare_cached("SELECT name FROM tag WHERE chat = ? ORDER BY name")?;
@@ -70,6 +73,7 @@ pub(crate) fn summary(connection: &Connection, id: ChatId) -> Inner<ChatSummary>
             starred: row.get(10)?,
             archived: row.get(11)?,
             is_document: row.get(12)?,
+            guessed: row.get::<_, u8>(14)? == Threading::Guessed as u8,
             revision: RevisionId(row.get(13)?),
         })
     });
