@@ -17,9 +17,12 @@ pub fn merge<'a>(newer: &mut Chat<'a>, older: Chat<'a>) {
 
     let known = newer.messages.len();
     let places: Vec<Option<usize>> = {
-        let index: HashMap<&str, usize> =
-            newer.messages.iter().enumerate().rev().map(|(at, message)| (&*message.source_id, at)).collect();
-        older.messages.iter().map(|message| index.get(&*message.source_id).copied()).collect()
+        // Where an ID is repeated, the first pairs with the first and so on.
+        let mut index: HashMap<&str, Vec<usize>> = HashMap::default();
+        for (at, message) in newer.messages.iter().enumerate().rev() {
+            index.entry(&message.source_id).or_default().push(at);
+        }
+        older.messages.iter().map(|message| index.get_mut(&*message.source_id)?.pop()).collect()
     };
     let mut leaf = newer.current_len.checked_sub(1);
     let older_leaf = older.current_len.checked_sub(1);

@@ -88,6 +88,15 @@ fn a_blank_never_hides_stored_text() {
 }
 
 #[test]
+fn messages_that_share_an_id_stay_apart() {
+    let thinking = json!([{"type": "thinking", "thinking": "hmm"}, {"type": "text", "text": "reply"}]);
+    let state = claude_chat("c", &[claude_says("m", "human", 0, "ask"), claude_message("m", "assistant", 1, thinking)]);
+    let (scratch, renamed) = (Scratch::with(&state), with(state, json!({"name": "Renamed"})));
+    scratch.import(&renamed);
+    assert_eq!(scratch.contents(), Scratch::with(&renamed).contents());
+}
+
+#[test]
 fn what_a_newer_export_omits_stays_reachable() {
     let scratch = Scratch::with(&rich());
     let slim = tree("c", &[("q", "root", user("ask")), ("a", "q", assistant("reply")), ("n", "a", user("next"))], "n");
