@@ -50,7 +50,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let Cli { store, json, command } = Cli::parse();
+    let Cli { store, json, command } = Cli::parse_from(search::with_exclusions_as_words(std::env::args_os()));
     let mut context = Context::new(store, json);
     let result = match command {
         Command::Import(args) => args.run(&mut context),

@@ -1,6 +1,5 @@
 //! The options that say what to read and how, shared by every command that reads exports.
 
-use std::io::IsTerminal;
 use std::path::PathBuf;
 
 use chatmill::{
@@ -14,7 +13,7 @@ use crate::human::parse_size;
 #[derive(clap::Args)]
 pub struct ReadArgs {
     /// Archives, folders or files; - for standard input
-    #[arg(value_name = "PATH", required = std::io::stdin().is_terminal())]
+    #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
     /// Read chats as this source's, instead of detecting it
     #[arg(long, value_name = "NAME", ignore_case = true, value_parser = PossibleValuesParser::new(format_names()))]
@@ -98,9 +97,11 @@ fn parse_zone(name: &str) -> Result<TimeZone, &'static str> {
 
 impl ReadArgs {
     pub fn inputs(&self) -> Vec<Input<'static>> {
-        let stdin = || Input::stream("standard input", std::io::stdin());
-        let input = |path: &PathBuf| if path.as_os_str() == "-" { stdin() } else { Input::path(path) };
-        if self.paths.is_empty() { vec![stdin()] } else { self.paths.iter().map(input).collect() }
+        let input = |path: &PathBuf| match path.as_os_str() == "-" {
+            true => Input::stream("standard input", std::io::stdin()),
+            false => Input::path(path),
+        };
+        self.paths.iter().map(input).collect()
     }
 
     pub fn engine(&self) -> Result<Engine, Failed> {

@@ -32,6 +32,7 @@ fn import_reports_and_exits_by_how_it_went() {
     let (status, stdout, stderr) = scratch.run(&["import", "absent.zip", "--json"]);
     assert!(status == 1 && stderr.contains("absent.zip: cannot open it"), "{stderr}");
     assert_eq!(serde_json::from_str::<Value>(&stdout).unwrap()["failures"][0]["file"], "absent.zip");
+    assert_eq!(scratch.run(&["import"]).0, 2);
     assert_eq!(scratch.run(&["import", "x", "--drop", "nonsense"]).0, 2);
     assert_eq!(scratch.run(&["import", "partial.json", "--max-record-bytes", "0.1KiB"]).0, 1);
 }

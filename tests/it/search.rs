@@ -74,6 +74,11 @@ fn nothing_typed_is_a_syntax_error_and_spelling_differences_do_not_matter() {
     for (text, expected) in cases {
         assert_eq!(found(&scratch, &query(text)), expected, "{text}");
     }
+    let typed = |args: &[&str]| {
+        Vec::from_iter(scratch.run_json(args).as_array().unwrap().iter().map(|hit| hit["chat_id"].clone()))
+    };
+    assert_eq!(typed(&["--store", "home/chats.db", "search", "s", "-slow", "-n", "5", "-nothing", "-foo"]), [2]);
+    assert_eq!(typed(&["search", "--force", "-n1"]), [1]);
 }
 
 #[test]

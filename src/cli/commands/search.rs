@@ -1,3 +1,4 @@
+use std::ffi::OsString;
 use std::io;
 
 use chatmill::{Hit, Order, PartKind, Search};
@@ -10,9 +11,9 @@ use crate::output::{Output, notify, one_line};
 /// Find chats by words, parts of words, "phrases" and -exclusions (the best 20 unless asked for more)
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  chatmill search sourdough starter --since 2025\n  \
-                        chatmill search '\"borrow checker\" -async'\n  chatmill search 'invoice -draft' --all")]
+                        chatmill search '\"borrow checker\" -async'\n  chatmill search invoice -draft --all")]
 pub struct Args {
-    /// Every word must occur in the chat; a query of several words with an exclusion needs shell quotes
+    /// Every word must occur in the chat; a phrase needs its quotes kept from the shell
     #[arg(value_name = "QUERY", required = true, allow_hyphen_values = true, num_args = 1)]
     query: String,
     /// More of the query
@@ -28,6 +29,24 @@ pub struct Args {
     page: PageArgs,
     #[command(flatten)]
     filter: FilterArgs,
+}
+
+/// The command line with a space before each `-exclusion` of a search, which the parser would take for short options.
+pub fn with_exclusions_as_words(args: impl Iterator<Item = OsString>) -> Vec<OsString> {
+    let mut args: Vec<OsString> = args.collect();
+    let is_command = |pair: &[OsString]| pair[0] != "--store" && !pair[1].as_encoded_bytes().starts_with(b"-");
+    let Some(before) = args.windows(2).position(is_command).filter(|before| args[before + 1] == "search") else {
+        return args;
+    };
+    for arg in &mut args[before + 2..] {
+        let Some(word) = arg.to_str().and_then(|arg| arg.strip_prefix('-')) else { continue };
+        let is_limit =
+            word.strip_prefix('n').is_some_and(|count| count.bytes().all(|byte| byte.is_ascii_digit() || byte == b'='));
+        if !word.starts_with('-') && word != "h" && !is_limit {
+            *arg = format!(" -{word}").into();
+        }
+    }
+    args
 }
 
 impl Args {
