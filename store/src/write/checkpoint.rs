@@ -12,8 +12,8 @@ use crate::schema::{self, PAGE_SIZE};
 
 /// From this many uncopied pages, a second thread starts copying.
 const COPY_FROM: i64 = (4 << 20) / PAGE_SIZE as i64;
-/// From this many pages, the writer waits for the copy, so that the log can start again from its beginning.
-const RESTART_FROM: i64 = (48 << 20) / PAGE_SIZE as i64;
+/// When the log holds this many full transactions, the writer waits for the copy, so that the log can start again.
+const RESTART_AFTER: usize = 6;
 /// How long a restart waits for readers of the log. One that is missed is tried again after the next commit.
 const READER_WAIT: Duration = Duration::from_millis(100);
 
@@ -32,9 +32,9 @@ impl Checkpointer {
         Checkpointer { path: path.to_owned(), copier: None }
     }
 
-    pub fn after_commit(&mut self, connection: &Connection) -> Inner<()> {
+    pub fn after_commit(&mut self, connection: &Connection, batch_bytes: usize) -> Inner<()> {
         let (_, pages, copied) = checkpoint(connection, "NOOP")?;
-        if pages >= RESTART_FROM {
+        if pages >= (RESTART_AFTER * batch_bytes / PAGE_SIZE) as i64 {
             self.stop();
             connection.busy_timeout(READER_WAIT)?;
             let result = checkpoint(connection, "RESTART");

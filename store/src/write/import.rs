@@ -14,8 +14,7 @@ use super::{exchanges, remove, revision, undo};
 use crate::error::Inner;
 use crate::{ImportId, Result, Store, StoreError};
 
-/// A transaction ends at this size, or at this age so that readers and other writers are not kept waiting.
-const COMMIT_BYTES: usize = 8 << 20;
+/// A transaction ends at this age even if it is not full, so that readers and other writers are not kept waiting.
 const COMMIT_AGE: Duration = Duration::from_millis(150);
 
 /// How an import relates to what the store already has.
@@ -309,7 +308,7 @@ impl ImportWriter {
                 None => self.session.begin().and_then(|()| self.enter())?,
             };
             let value = write(self, import)?;
-            if self.uncommitted >= COMMIT_BYTES || self.began.elapsed() >= COMMIT_AGE {
+            if self.uncommitted >= self.session.batch_bytes() || self.began.elapsed() >= COMMIT_AGE {
                 self.commit()?;
             }
             Ok(value)

@@ -1,6 +1,6 @@
 //! A writer's connection: its transactions, its turn among other writers, and the IDs that it issues.
 
-use std::ops::Deref;
+use std::ops::{Deref, RangeInclusive};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -10,8 +10,10 @@ use super::checkpoint::Checkpointer;
 use crate::error::Inner;
 use crate::{StoreError, schema};
 
-/// Holds a transaction's pages and the hot parts of the indexes.
-const CACHE_KIB: usize = 8 << 10;
+/// Chats arrive in random order of their identities, so each transaction rewrites nearly all of that index. The cache
+/// and the transactions therefore grow with the store, by these bytes for each chat, within these bounds.
+const GROWTH: usize = 96;
+const BATCH_BYTES: RangeInclusive<usize> = 8 << 20..=24 << 20;
 /// SQLite's write lock has no queue. Waiting writers poll this often, and a busy one pauses for longer than that.
 const POLL: Duration = Duration::from_micros(400);
 const PAUSE: Duration = Duration::from_millis(1);
@@ -63,10 +65,10 @@ impl Session {
         let connection = schema::connect(path)?;
         // Deleting securely at all times leaves no stale copy of a row behind when pages are rebalanced, so
         // that `remove` can erase a chat without rewriting the file.
-        connection.execute_batch(&format!(
+        connection.execute_batch(
             "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON; PRAGMA wal_autocheckpoint = 0;
-             PRAGMA cache_size = -{CACHE_KIB}; PRAGMA temp_store = MEMORY; PRAGMA foreign_keys = OFF"
-        ))?;
+             PRAGMA temp_store = MEMORY; PRAGMA foreign_keys = OFF",
+        )?;
         connection.busy_timeout(Duration::ZERO)?;
         let checkpointer = Checkpointer::new(path);
         Ok(Session {
@@ -130,7 +132,12 @@ impl Session {
             .prepare_cached("SELECT chat, revision, part, file FROM counter")?
             .query_row([], |row| row.try_into())?;
         self.next = Counters { chat, revision, part, file };
-        Ok(())
+        Ok(self.connection.pragma_update(None, "cache_size", -((self.batch_bytes() >> 10) as i64))?)
+    }
+
+    /// How much a transaction should write before it commits.
+    pub fn batch_bytes(&self) -> usize {
+        (self.next.chat as usize).saturating_mul(GROWTH).clamp(*BATCH_BYTES.start(), *BATCH_BYTES.end())
     }
 
     /// Starts a transaction whose commit syncs the log, and with it every earlier commit.
@@ -145,6 +152,6 @@ impl Session {
             .prepare_cached("UPDATE counter SET chat = ?, revision = ?, part = ?, file = ?")?
             .execute([chat, revision, part, file])?;
         self.connection.prepare_cached("COMMIT")?.execute([])?;
-        self.checkpointer.after_commit(&self.connection)
+        self.checkpointer.after_commit(&self.connection, self.batch_bytes())
     }
 }
