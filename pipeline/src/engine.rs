@@ -25,7 +25,7 @@ impl Engine {
     pub const DEFAULT_MEMORY: usize = 28 << 20;
 
     /// Starts `threads` threads, or one per core for 0. `memory` bounds the bytes between reading and writing;
-    /// each running import needs about 20 MiB more for SQLite.
+    /// each running import needs 20 to 40 MiB more for SQLite.
     pub fn new(threads: usize, memory: usize) -> Result<Engine, Error> {
         // Left at 0, rayon would consult the environment.
         let threads = if threads == 0 { std::thread::available_parallelism().map_or(1, usize::from) } else { threads };
